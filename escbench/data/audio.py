@@ -2,10 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import soundfile
@@ -21,6 +23,7 @@ _SIGNATURE = re.compile(rb"(RIFF|RF64)....WAVE|FORM....AIF|riff\.|fLaC|OggS|ID3[
 
 _BLOCK = 1 << 20  # samples read at a time, over all channels
 _CANCELLED = 0.1
+_ROUNDED_TIME = 0.01  # seconds by which the end of a span may pass the end of its file
 _WHOLE = 0.99  # of the declared size; writers are often a few bytes out
 _UNKNOWN_LENGTH = 2**63 - 1
 _STREAMED = 0x7FFF0000  # programs that write to a pipe declare a size of at least this
@@ -52,20 +55,93 @@ class Sound:
     cancels: bool  # its channels are in opposite phase, so that little is left in mono
 
 
-def load(path: Path, rate: int, seconds: float | None = None) -> np.ndarray:
-    """Mono float32 at `rate`, cut or padded with zeros to `seconds` if that is given."""
+class Stream(NamedTuple):
+    """A file's mono float32 samples at its own rate. Blocks are decoded as they are asked for."""
+
+    rate: int
+    blocks: Iterator[np.ndarray]
+
+
+@contextmanager
+def stream(path: Path, seconds: float | None = None) -> Iterator[Stream]:
+    """Opens a file to be read block by block: all of it, or at most its first `seconds`."""
     path = Path(path)
     with _opened(path) as file:
-        # The length is set before resampling, so that it leaves no trace of what was cut.
-        blocks = map(_mono, _blocks(file, path, seconds))
-        if file.samplerate == rate:
-            pieces = list(blocks)
-        else:
-            stream = soxr.ResampleStream(file.samplerate, rate, 1, quality="HQ")
-            pieces = [stream.resample_chunk(block) for block in blocks]
-            pieces.append(stream.resample_chunk(np.zeros(0, np.float32), last=True))
-    wave = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-    length = max(1, len(wave) if seconds is None else round(seconds * rate))
+        yield Stream(file.samplerate, map(_mono, _blocks(file, path, seconds)))
+
+
+def load(path: Path, rate: int, seconds: float | None = None) -> np.ndarray:
+    """Mono float32 at `rate`, cut or padded with zeros to `seconds` if that is given."""
+    with stream(path, seconds) as source:
+        return _resampled(source, rate, seconds)
+
+
+def cuts(
+    path: Path,
+    rate: int,
+    spans: Sequence[tuple[float, float | None]],
+    seconds: float | None = None,
+) -> Iterator[np.ndarray]:
+    """For each span of a file, what `load` would give for a file of just those samples.
+
+    A span is a start and an end in seconds; an end of None is the file's. Spans are sorted by
+    start, and may overlap. The file is decoded once, and only the current span is kept in memory.
+    """
+    if any(later[0] < earlier[0] for earlier, later in pairwise(spans)):
+        raise ValueError("Spans must be sorted by start.")
+    with stream(path) as source:
+        window = _Window(source.blocks)
+        for start, end in spans:
+            first = round(start * source.rate)
+            last = None if end is None else max(first + 1, round(end * source.rate))
+            pieces = window.between(first, last)
+            duration = window.decoded / source.rate
+            if not pieces or (end or 0) > duration + _ROUNDED_TIME:
+                span = f"from {start:g} s" + ("" if end is None else f" to {end:g} s")
+                raise BadAudio(
+                    path, f"ends at {duration:g} s, so it has no clip {span}. Correct the times"
+                )
+            yield _resampled(Stream(source.rate, iter(pieces)), rate, seconds)
+
+
+class _Window:
+    """A view of a stream of blocks that only moves forward."""
+
+    def __init__(self, blocks: Iterator[np.ndarray]) -> None:
+        self.decoded = 0  # samples
+        self._blocks = blocks
+        self._held: list[tuple[int, np.ndarray]] = []  # each block, after its first sample's index
+
+    def between(self, first: int, last: int | None) -> list[np.ndarray]:
+        """The samples from `first` up to `last`, in pieces. Earlier ones are forgotten."""
+        self._held = [(at, block) for at, block in self._held if at + len(block) > first]
+        while last is None or self.decoded < last:
+            if (block := next(self._blocks, None)) is None:
+                last = self.decoded
+                break
+            if self.decoded + len(block) > first:
+                self._held.append((self.decoded, block))
+            self.decoded += len(block)
+        return [block[max(0, first - at) : last - at] for at, block in self._held if at < last]
+
+
+def _resampled(source: Stream, rate: int, seconds: float | None) -> np.ndarray:
+    blocks = source.blocks
+    if seconds is not None:  # set before resampling, so that it leaves no trace of what was cut
+        blocks = iter([_sized(np.concatenate(list(blocks)), round(seconds * source.rate))])
+    if source.rate == rate:
+        pieces = list(blocks)
+    else:
+        resampler = soxr.ResampleStream(source.rate, rate, 1, quality="HQ")
+        pieces = [resampler.resample_chunk(block) for block in blocks]
+        pieces.append(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
+    wave = np.concatenate(pieces)
+    return _sized(wave, len(wave) if seconds is None else round(seconds * rate))
+
+
+def _sized(wave: np.ndarray, length: int) -> np.ndarray:
+    """Cut or padded with zeros to `length`, which is at least one sample."""
+    length = max(1, length)
     return wave[:length] if len(wave) >= length else np.pad(wave, (0, length - len(wave)))
 
 
@@ -99,7 +175,7 @@ def is_audio(path: Path) -> bool:
         return bool(_SIGNATURE.match(file.read(12)))
 
 
-class _Stream(soundfile.SoundFile):
+class _Unseekable(soundfile.SoundFile):
     def seekable(self) -> bool:
         # Or soundfile seeks after each read, which is slow in Ogg and drops samples in MP3.
         return False
@@ -114,7 +190,7 @@ def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
             if not os.fstat(raw.fileno()).st_size:
                 raise BadAudio(path, "is empty. Replace or remove it")
             # A descriptor has no suffix, so the content alone decides the format.
-            with _Stream(os.dup(raw.fileno())) as file:
+            with _Unseekable(os.dup(raw.fileno())) as file:
                 yield file
     except OSError as error:
         raise BadAudio(path, f"is unreadable ({error.strerror})") from None
@@ -156,8 +232,6 @@ def _blocks(
         raise BadAudio(path, "is empty: it holds no samples. Replace or remove it")
     if done < wanted and _is_cut_off(file, path, done):
         raise BadAudio(path, "is truncated. Copy it again, or save what is left as a new file")
-    if seconds is not None and done < wanted:
-        yield np.zeros((wanted - done, 1), np.float32)
 
 
 def _is_cut_off(file: soundfile.SoundFile, path: Path, decoded: int) -> bool:

@@ -126,3 +126,32 @@ def test_the_editions_of_esc_agree(real_data, rate):
         wav = real_data / "originals" / "esc50" / f"{name}.wav"
         [ogg] = (real_data / "ESC-10").glob(f"*/{name.rpartition('-')[0]}.ogg")
         np.testing.assert_allclose(audio.load(ogg, rate, 5), audio.load(wav, rate, 5), atol=2**-15)
+
+
+@pytest.mark.parametrize(("rate", "seconds"), [(RATE, None), (11025, None), (11025, 0.5)])
+def test_a_cut_equals_a_file_of_its_samples(tmp_path, monkeypatch, rate, seconds):
+    monkeypatch.setattr(audio, "_BLOCK", 1500)
+    wave = noise(0, seconds=4)
+    times = np.sort(np.random.default_rng(0).uniform(0, 4, (12, 2)))
+    spans = sorted([*map(tuple, times), (0, 4), (2, None)], key=lambda span: span[0])
+    found = audio.cuts(write_clip(tmp_path / "a.wav", wave, subtype="FLOAT"), rate, spans, seconds)
+    for (start, end), cut in zip(spans, found, strict=True):
+        samples = wave[round(start * RATE) : end and round(end * RATE)]
+        alone = write_clip(tmp_path / "cut.wav", samples, subtype="FLOAT")
+        np.testing.assert_array_equal(cut, audio.load(alone, rate, seconds))
+        cut[:] = 0  # which must not reach the next cut
+
+
+@pytest.mark.parametrize("span", [(1, 2.1), (2, None), (3, 4)])
+def test_a_span_beyond_the_end_is_named(tmp_path, span):
+    path = write_clip(tmp_path / "a.wav", TONE)
+    assert len(next(audio.cuts(path, RATE, [(1, 2.004)]))) == RATE  # a rounded time
+    with pytest.raises(audio.BadAudio, match=f"ends at 2 s, so it has no clip from {span[0]} s"):
+        list(audio.cuts(path, RATE, [span]))
+
+
+def test_a_stream_is_mono_at_the_rate_of_its_file(tmp_path):
+    path = write_clip(tmp_path / "a.wav", np.stack([TONE, TONE], 1), 12345, subtype="FLOAT")
+    with audio.stream(path) as (rate, blocks):
+        assert rate == 12345
+        np.testing.assert_array_equal(np.concatenate(list(blocks)), TONE)
