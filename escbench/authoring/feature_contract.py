@@ -44,7 +44,7 @@ class FeatureContract:
     def usual(self) -> Tensor:
         return extract(self.feature, sounds.tone()(self.feature.rate)).values
 
-    def frames(self, sound: sounds.Sound) -> Tensor:
+    def frames(self, sound: sounds.Waveform) -> Tensor:
         values = extract(self.feature, sound(self.feature.rate)).values
         require(
             values.shape[1:] == self.usual.shape[1:],

@@ -12,12 +12,13 @@ from escbench.authoring.clauses import Clause, require
 from escbench.data.feature import Samples
 from escbench.data.views import MAIN, WAVEFORM
 from escbench.errors import UserError
+from escbench.models.classifier import Classifier
+from escbench.models.network import Network
+from escbench.models.pipeline import Pipeline
 from escbench.registry.discovery import Registry
 from escbench.training import randomness
-from escbench.training.classifier import Classifier, Training
 from escbench.training.examples import Examples
-from escbench.training.network import Network
-from escbench.training.pipeline import Pipeline
+from escbench.training.fitting import Training
 from escbench.training.recipe import Recipe
 
 _EXAMPLES_A_CLASS = 5  # enough for neighbours, and for an estimator's own cross-validation
@@ -120,7 +121,7 @@ class ModelContract:
                 "The module returns probabilities. Remove its softmax: the loss takes logits.",
             )
 
-    def labels(self, sound: sounds.Sound) -> None:
+    def labels(self, sound: sounds.Waveform) -> None:
         spans = self.pipeline.spans(sound)
         answers = self.classifier.predict(spans.inputs(spans.segments[:1]))
         require(
@@ -180,7 +181,9 @@ class ModelContract:
         sampling = "clips" if recipe.sampling == "crops" else recipe.sampling
         return replace(recipe, epochs=1, batch=2, sampling=sampling)
 
-    def _examples(self, clips: list[sounds.Sound], labels: list[int], waveform: bool) -> Examples:
+    def _examples(
+        self, clips: list[sounds.Waveform], labels: list[int], waveform: bool
+    ) -> Examples:
         features = dict(self.pipeline.features)
         if waveform:
             features[WAVEFORM] = Samples(features[MAIN].rate)

@@ -8,15 +8,15 @@ import torch
 
 from escbench.data.feature import Feature, extract, silent_frame
 from escbench.data.views import MAIN, View
+from escbench.models.pipeline import Pipeline
 from escbench.training.examples import Examples
-from escbench.training.pipeline import Pipeline
 
 SECONDS = 5.0
 SHORT_SECONDS = 0.01
-Sound = Callable[[int], np.ndarray]  # its waveform at a rate
+Waveform = Callable[[int], np.ndarray]  # its waveform at a rate
 
 
-def tone(number: int = 0, seconds: float = SECONDS) -> Sound:
+def tone(number: int = 0, seconds: float = SECONDS) -> Waveform:
     """A pulsing tone in noise. Each number has its own pitch and pace."""
 
     def at(rate: int) -> np.ndarray:
@@ -35,7 +35,7 @@ def silence(rate: int) -> np.ndarray:
 def examples(
     pipeline: Pipeline,
     features: Mapping[str, Feature],
-    sounds: Sequence[Sound],
+    sounds: Sequence[Waveform],
     labels: Sequence[int],
     classes: int,
 ) -> Examples:
@@ -57,6 +57,6 @@ def examples(
     )
 
 
-def _view(feature: Feature, sounds: Sequence[Sound]) -> View:
+def _view(feature: Feature, sounds: Sequence[Waveform]) -> View:
     waveforms = (sound(feature.rate) for sound in sounds)
     return View.of(feature, silent_frame(feature), list(map(partial(extract, feature), waveforms)))

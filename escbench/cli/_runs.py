@@ -14,7 +14,7 @@ from escbench.results.portable import printable
 from escbench.results.summary import Summary, summary
 
 if TYPE_CHECKING:
-    from escbench.results.schema import Run
+    from escbench.results.run import Run
 
 HEADER = "run", "model", "seed", "accuracy", "params", "MACs", "latency", "training"
 MODEL_WIDTH = 20  # a longer name gets a line of its own, so that a row fits in 80 columns
@@ -29,13 +29,13 @@ def print_summaries(runs: Sequence[Summary], as_json: bool) -> None:
     if as_json:
         print_json(list(runs))
         return
-    tables: dict[tuple[str, str], list[Summary]] = {}
+    tables: dict[tuple[str, ...], list[Summary]] = {}
     for run in runs:
         timed = f", latency on {run['latency_hardware']}" if run["latency_hardware"] else ""
         title = f"{run['dataset']}, {run['protocol']} protocol{timed}"
-        tables.setdefault((title, run["fingerprint"]), []).append(run)
+        tables.setdefault((title, run["fingerprint"], run["edition"]), []).append(run)
     if tables:
-        click.echo("\n\n".join(_table(title, members) for (title, _), members in tables.items()))
+        click.echo("\n\n".join(_table(title, members) for (title, *_), members in tables.items()))
 
 
 def _table(title: str, runs: Sequence[Summary]) -> str:
@@ -74,7 +74,7 @@ def _notes(run: Summary) -> list[str]:
         notes.append(wording.plural(run["epochs"], "epoch"))
     if run["pretraining"]:
         notes.append(f"pretrained on {run['pretraining']}")
-    first, *rest = map(printable, notes + wording.caveats(run))
+    first, *rest = map(printable, notes + run["caveats"])
     indent = " " * 10
     lines = [indent + first]
     for note in rest:

@@ -4,11 +4,10 @@ from typing import Any
 import click
 
 import escbench
+from escbench import protocols
 from escbench.cli import _options
 from escbench.cli._training import training_options
 from escbench.report.wording import plural
-
-_PROTOCOLS = ["official", "validated", "development", "shuffled-clips", "shuffled-segments"]
 
 
 @click.command("run")
@@ -16,7 +15,9 @@ _PROTOCOLS = ["official", "validated", "development", "shuffled-clips", "shuffle
 @click.option("--dataset", multiple=True, required=True, help="A name, a folder or a CSV manifest.")
 @click.option("--features", multiple=True, help="Replace the model's front end.")
 @click.option("--attention", multiple=True, help="Replace the model's attention.")
-@click.option("--protocol", type=click.Choice(_PROTOCOLS), default="official", show_default=True)
+@click.option(
+    "--protocol", type=click.Choice(protocols.names()), default=protocols.DEFAULT, show_default=True
+)
 @training_options
 @click.option("--dry-run", is_flag=True, help="Show the plan and train nothing.")
 @_options.as_json

@@ -14,9 +14,10 @@ from escbench.results.summary import Summary, outcomes, summary
 
 if TYPE_CHECKING:
     from escbench.results.entries import Entry
-    from escbench.results.schema import Run
+    from escbench.results.run import Run
 
 Rows = Sequence[tuple[str, ...]]
+Facts = list[tuple[str, object]]  # those with an empty value are not shown
 
 
 @click.command("show")
@@ -32,55 +33,63 @@ def command(name: str, as_json: bool, home: Path | None) -> None:
     from escbench.results.entries import group_entries
 
     run = escbench.find_run(name, home=home)
-    figures, alone = summary(run), group_entries([run])[0]
+    figures, alone = summary(run), next(iter(group_entries([run])), None)
     if as_json:
-        _options.print_json(
-            figures
-            | {
-                "interval": alone.interval,
-                "fold_spread": alone.fold_spread,
-                "confusion": alone.confusion.tolist(),
-                "curve": [point.model_dump() for point in alone.curve],
-            }
-        )
+        _options.print_json(figures | _details(alone))
         return
+    scores = _scores(alone, escbench.find_entry(run.id, home=home)) if alone else []
+    caveats = wording.entry_caveats(alone) if alone else run.caveats
+    facts = [*scores[:1], *(("", note) for note in caveats), *scores[1:], *_facts(run, figures)]
     sections = [
         [click.style(printable(f"{run.about.title} on {run.dataset.title}"), bold=True)],
-        aligned(_facts(figures, alone, escbench.find_entry(run.entry, home=home)), left=2),
-        aligned(_folds(run), left=0),
-        aligned(_classes(run, figures), left=3),
+        aligned([(name, str(value)) for name, value in facts if value], left=2),
+        *([aligned(_folds(run), left=0), aligned(_classes(run, figures), left=3)] if alone else []),
         [printable(run.command)],
     ]
     click.echo("\n\n".join("\n".join(lines) for lines in sections))
 
 
-def _facts(figures: Summary, alone: Entry, entry: Entry) -> Rows:
-    run = alone.runs[0]
+def _details(alone: Entry | None) -> Summary:
+    return {
+        "interval": alone and alone.interval,
+        "fold_spread": alone and alone.fold_spread,
+        "confusion": alone and alone.confusion.tolist(),
+        "curve": alone and [point.model_dump() for point in alone.curve],
+    }
+
+
+def _scores(alone: Entry, entry: Entry) -> Facts:
+    """Of one run alone, and of the entry that it is a seed of."""
+    return [
+        ("accuracy", wording.entry_accuracy(alone)),
+        ("all seeds", len(entry.runs) > 1 and wording.entry_accuracy(entry)),
+        ("fold spread", alone.fold_spread and f"{100 * alone.fold_spread:.2f} points (SD)"),
+        ("macro-F1", wording.percent(alone.macro_f1, 2)),
+    ]
+
+
+def _facts(run: Run, figures: Summary) -> Facts:
     latencies = [
         f"{wording.milliseconds(each.median_ms)}, p95 {wording.milliseconds(each.p95_ms)}, on "
         f"{each.environment.hardware}, {wording.plural(each.environment.threads, 'thread')}"
         for each in run.latencies
     ]
-    facts = [
-        ("accuracy", wording.entry_accuracy(alone)),
-        *(("", note) for note in wording.entry_caveats(alone)),
-        ("all seeds", len(entry.runs) > 1 and wording.entry_accuracy(entry)),
-        ("fold spread", alone.fold_spread and f"{100 * alone.fold_spread:.2f} points (SD)"),
-        ("macro-F1", wording.percent(figures["macro_f1"], 2)),
+    macs = f"{wording.count(run.macs)} for a clip of {run.dataset.duration:g} s"
+    return [
         ("run", f"{run.id}, seed {run.seed} of entry {run.entry}"),
         ("protocol", f"{run.settings.protocol}, on {run.dataset.fold_origin} folds"),
         *((key, figures[key]) for key in ("model", "features", "attention", "pretraining")),
         *((name, view.label) for name, view in run.settings.views.items()),
         *((key, figures[key]) for key in ("recipe", "epochs", "precision")),
-        ("parameters", f"{run.parameters:,}"),
-        ("multiply-adds", f"{wording.count(run.macs)} for a clip of {run.dataset.duration:g} s"),
+        ("chosen epochs", ", ".join(str(f.chosen_epoch) for f in run.folds if f.chosen_epoch)),
+        ("parameters", f"{run.parameters:,}" if run.parameters else "not counted"),
+        ("multiply-adds", macs if run.macs else "not counted"),
         *(("latency", each) for each in latencies),
         ("training", f"{wording.duration(run.train_seconds)} on {figures['hardware']}"),
         ("peak memory", f"{figures['peak_memory_mb']:,.0f} MB"),
         ("versions", ", ".join(map(" ".join, figures["versions"].items()))),
         ("finished", f"{run.finished:%Y-%m-%d %H:%M} UTC"),
     ]
-    return [(name, str(value)) for name, value in facts if value]
 
 
 def _folds(run: Run) -> Rows:

@@ -16,7 +16,7 @@ from escbench.digest import digest
 from escbench.errors import UserError
 from escbench.folders import Folders, PathLike
 from escbench.registry.discovery import Registry
-from escbench.results.schema import DatasetRecord
+from escbench.results.dataset_record import DatasetRecord
 from escbench.terminal import say
 
 _SHOWN_LEAKS = 10

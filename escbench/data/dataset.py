@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from escbench.results.schema import DatasetRecord, FoldOrigin
+from escbench.results.dataset_record import DatasetRecord, FoldOrigin
 
 
 @dataclass(frozen=True)

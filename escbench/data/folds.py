@@ -1,16 +1,15 @@
 """Folds that keep related clips together, and the search for clips that straddle given ones."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from escbench.data.dataset import Clip
-from escbench.digest import digest
+from escbench.dealing import deal_recordings
 from escbench.errors import UserError
 
 FOLDS = 5
-_SEED = 0
 
 
 @dataclass(frozen=True)
@@ -48,26 +47,12 @@ def overlaps(clips: Sequence[Clip], sounds: Sequence[str]) -> list[Overlap]:
 def generate(clips: Sequence[Clip], sounds: Sequence[str]) -> list[int]:
     """Stratified folds from 1 that split no group and no identical audio, whatever the order."""
     units = _inseparable(clips, sounds)
-    if len(units) < 2:
+    if len(set(units)) < 2:
         raise UserError(
             "All clips share one group or hold the same audio, so none can be held out. "
             "Give each source recording a group of its own."
         )
-    units.sort(key=lambda unit: (-len(unit), digest([_SEED, min(clips[i].id for i in unit)])))
-    totals = Counter(clip.label for clip in clips)
-    held: list[Counter[str]] = [Counter() for _ in range(min(FOLDS, len(units)))]
-    sizes = [0] * len(held)
-    folds = [0] * len(clips)
-    for unit in units:
-        # Largest first, each into the fold that so far has the least of its classes.
-        labels = sorted(Counter(clips[i].label for i in unit).items())
-        crowding = [sum(n * has[label] / totals[label] ** 2 for label, n in labels) for has in held]
-        *_, best = min(zip(crowding, sizes, range(len(held)), strict=True))
-        sizes[best] += len(unit)
-        for index in unit:
-            held[best][clips[index].label] += 1
-            folds[index] = best + 1
-    return folds
+    return deal_recordings([c.id for c in clips], [c.label for c in clips], units, FOLDS)
 
 
 def _sharing(clips: Sequence[Clip], keys: Sequence[str]) -> list[list[Clip]]:
@@ -77,8 +62,8 @@ def _sharing(clips: Sequence[Clip], keys: Sequence[str]) -> list[list[Clip]]:
     return [members for key, members in sets.items() if key and len(members) > 1]
 
 
-def _inseparable(clips: Sequence[Clip], sounds: Sequence[str]) -> list[list[int]]:
-    """The sets of clips that are linked, however indirectly, by a group or by their audio."""
+def _inseparable(clips: Sequence[Clip], sounds: Sequence[str]) -> list[int]:
+    """A number for each clip, shared by those that a group or their audio links."""
     leaders = list(range(len(clips)))
 
     def leader(index: int) -> int:
@@ -92,7 +77,4 @@ def _inseparable(clips: Sequence[Clip], sounds: Sequence[str]) -> list[list[int]
         for index, key in enumerate(keys):
             if key:
                 leaders[leader(index)] = leader(first.setdefault(key, index))
-    units = defaultdict(list)
-    for index in range(len(clips)):
-        units[leader(index)].append(index)
-    return list(units.values())
+    return [leader(index) for index in range(len(clips))]

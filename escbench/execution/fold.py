@@ -10,25 +10,26 @@ import filelock
 import torch
 from torch import Tensor
 
-from escbench.cost import clip as cost
-from escbench.cost.environment import describe_environment
+from escbench.accelerate import turns
 from escbench.data.cache import CacheEntry
 from escbench.data.dataset import Corpus
 from escbench.data.views import View
 from escbench.digest import digest
 from escbench.errors import UserError
+from escbench.evaluation import cost
+from escbench.evaluation.environment import describe_environment
 from escbench.execution.monitor import Meter, Monitor
 from escbench.execution.partition import partition
 from escbench.execution.plan import PlannedRun
 from escbench.execution.request import Request
-from escbench.execution.weights import TrainedModel
 from escbench.files import write_atomically
 from escbench.folders import Folders
+from escbench.models.weights import TrainedModel
 from escbench.registry.discovery import Registry
+from escbench.results.fold import Fold, pack
 from escbench.results.layout import RunFiles
-from escbench.results.schema import Fold, Precision
-from escbench.training import turns
-from escbench.training.classifier import Training
+from escbench.results.settings import Precision
+from escbench.training.fitting import Training
 
 _SHARE_OF_GPU = 0.5  # of its free memory; larger features stay memory-mapped on the host
 _uploaded: weakref.WeakValueDictionary[tuple[str, torch.device], Tensor]
@@ -110,6 +111,7 @@ def _train_and_score(job: Job, device: torch.device, lanes: int, seed: int) -> F
         clips=parts.scored_clips.tolist(),
         predicted=predicted.tolist(),
         confidence=confidence.round(decimals=4).tolist(),
+        packed_probabilities=pack(verdict.clips.numpy()),
         accuracy=_share(predicted == scored.labels),
         segment_accuracy=_share(verdict.segments.argmax(1) == scored.segment_labels),
         seen_share=_share(torch.isin(scored.groups, parts.train.groups)),

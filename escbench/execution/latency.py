@@ -5,17 +5,17 @@ from pathlib import Path
 import filelock
 import torch
 
-from escbench.cost import clip as cost
 from escbench.errors import UserError
-from escbench.execution.weights import TrainedModel
+from escbench.evaluation import cost
+from escbench.models.classifier import Classifier
+from escbench.models.network import Network
+from escbench.models.pipeline import Pipeline
+from escbench.models.weights import TrainedModel
 from escbench.registry.discovery import Registry
 from escbench.results.layout import RunFiles
-from escbench.results.schema import Latency, Run
+from escbench.results.run import Latency, Run
 from escbench.training import randomness
-from escbench.training.classifier import Classifier
 from escbench.training.devices import reproducible
-from escbench.training.network import Network
-from escbench.training.pipeline import Pipeline
 
 _STATISTICS = ("mean", "scale")
 

@@ -9,13 +9,14 @@ from pathlib import Path
 import psutil
 import torch
 
-from escbench.execution.heap import return_freed_memory
+from escbench.accelerate.heap import return_freed_memory
 from escbench.files import write_atomically
+from escbench.models.classifier import Classifier
 from escbench.registry.discovery import Registry
+from escbench.results.fold import Epoch
 from escbench.results.layout import RunFiles
-from escbench.results.schema import Epoch
-from escbench.training.classifier import Classifier, Observer
 from escbench.training.examples import Examples
+from escbench.training.fitting import Observer
 
 _MOST_POINTS = 10
 _REPORT_SECONDS = 0.5

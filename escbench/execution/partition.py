@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from escbench.data.splits import split
+from escbench import protocols
 from escbench.data.views import MAIN, WAVEFORM, View
 from escbench.errors import UserError
-from escbench.results.schema import DatasetRecord, Protocol
+from escbench.models.pipeline import Pipeline
+from escbench.results.dataset_record import DatasetRecord
 from escbench.training.examples import Examples, rows_of
-from escbench.training.pipeline import Pipeline
 
 
 class Partition(NamedTuple):
@@ -27,7 +27,7 @@ def partition(
     views: Mapping[str, View],
     pipeline: Pipeline,
     dataset: DatasetRecord,
-    protocol: Protocol,
+    protocol: str,
     fold: int,
     seed: int,
 ) -> Partition:
@@ -39,7 +39,9 @@ def partition(
     segments = pipeline.segments.cut(main, pipeline.shapes[MAIN].frames)
     rows = segments[:, 0].contiguous()
     unaugmented = original[rows]
-    masks = split(protocol, dataset, clip_of[rows[unaugmented]].numpy(), fold, seed)
+    masks = protocols.get(protocol).split_segments(
+        dataset, fold, seed, clip_of[rows[unaugmented]].numpy()
+    )
     train, validation, scored = (torch.from_numpy(m)[_parents(rows, copies)] for m in masks)
     if not train.any() or not scored.any():
         raise UserError(f"Fold {fold} of {dataset.name} leaves nothing to train on or to score.")

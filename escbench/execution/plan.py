@@ -12,25 +12,25 @@ import torch
 from escbench.data.cache import CacheEntry
 from escbench.data.dataset import Corpus
 from escbench.data.feature import Feature, Samples
-from escbench.data.splits import check_protocol
 from escbench.data.views import MAIN, WAVEFORM
 from escbench.digest import digest
 from escbench.errors import UserError, describe
 from escbench.execution.request import Request
 from escbench.folders import Folders
+from escbench.models.pipeline import Pipeline
 from escbench.registry.choice import Choice
 from escbench.registry.discovery import Registry
 from escbench.registry.names import parse, spell
 from escbench.registry.source import core_digest
 from escbench.results.layout import RunFiles
-from escbench.results.schema import About, Part, Precision, Settings, entry_id, run_id
-from escbench.training.pipeline import Pipeline
+from escbench.results.run import About
+from escbench.results.settings import Code, Part, Precision, Settings, entry_id, run_id
 from escbench.training.recipe import Recipe
 
 # Read when this module is imported, so that they describe the code in memory.
 _FEATURE_CODE = core_digest("data/audio.py", "data/feature.py", "data/views.py", "data/cache.py")
 _FOLD_CODE = core_digest(
-    "data/segments.py", "data/splits.py", "training/**/*.py", "execution/partition.py",
+    "data/segments.py", "models/*.py", "training/**/*.py", "execution/partition.py",
     "execution/fold.py",
 )  # fmt: skip
 
@@ -54,7 +54,6 @@ class PlannedRun:
         folders: Folders,
     ) -> Self:
         record = corpus.record
-        check_protocol(request.protocol, record)
         if request.folds is not None and not set() < set(request.folds) <= set(record.folds):
             raise UserError(
                 f"{record.name} has the folds {_listed(record.fold_numbers)}; "
@@ -80,7 +79,7 @@ class PlannedRun:
             epochs=recipe.epochs if recipe else None,
             protocol=self.request.protocol,
             precision=self.precision,
-            core=digest([_FEATURE_CODE, _FOLD_CODE]),
+            core=Code(edits=digest([_FEATURE_CODE, _FOLD_CODE])),
         )
 
     @cached_property
@@ -200,7 +199,10 @@ def _choose_recipe(registry: Registry, model: Choice, text: str | None) -> Choic
 
 def _part(choice: Choice) -> Part:
     return Part(
-        name=choice.name, label=choice.label, options=choice.plain_options, code=choice.code
+        name=choice.name,
+        label=choice.label,
+        options=choice.plain_options,
+        code=Code(edits=choice.code),
     )
 
 

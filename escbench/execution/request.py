@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from escbench import protocols
 from escbench.errors import UserError
-from escbench.results.schema import Protocol
 
 Executor = Literal["local", "inline", "slurm"]
 
@@ -19,13 +19,13 @@ class Request:
     features: str | None = None
     attention: str | None = None
     recipe: str | None = None
-    protocol: Protocol = "official"
+    protocol: str = protocols.DEFAULT
     epochs: int | None = None
     folds: tuple[int, ...] | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
-        _require_one_of("protocol", self.protocol, get_args(Protocol))
+        protocols.get(self.protocol)
         if self.epochs is not None and self.epochs < 1:
             raise UserError(f"Train for at least one epoch, not {self.epochs}.")
         if not 0 <= self.seed < 2**32:

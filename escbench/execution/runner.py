@@ -8,23 +8,23 @@ from contextlib import closing, suppress
 import filelock
 import torch
 
+from escbench.accelerate.heap import return_freed_memory
 from escbench.data.cache import CacheEntry
 from escbench.data.corpus import open_corpus
 from escbench.errors import UserError, describe
 from escbench.execution import latency, local
 from escbench.execution.fold import Job, finished_fold
-from escbench.execution.heap import return_freed_memory
 from escbench.execution.plan import PlannedRun, choose_parts
 from escbench.execution.progress import show_progress
 from escbench.execution.request import Request, Resources
 from escbench.execution.slurm.cluster import Cluster
 from escbench.folders import Folders
+from escbench.models.vetting import vet
 from escbench.registry.discovery import Registry
-from escbench.results.schema import Latency, Run
+from escbench.results.run import Latency, Run
 from escbench.results.store import Store
 from escbench.terminal import say
 from escbench.training.devices import choose_devices, choose_precision, reproducible
-from escbench.training.vetting import vet
 
 
 class RunsFailed(UserError):

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 
 import torch
 
+from escbench.accelerate.heap import keep_freed_memory, return_freed_memory
 from escbench.errors import UserError, describe
 from escbench.execution.fold import Job, run_fold
-from escbench.execution.heap import keep_freed_memory, return_freed_memory
 from escbench.threads import limited_threads
 from escbench.training.devices import reproducible
 

@@ -32,7 +32,7 @@ Origin = str | Path | Callable[..., Any]  # an installed distribution's name, or
 
 
 @dataclass(frozen=True)
-class Failure:
+class LoadFailure:
     plugin: str
     error: str
 
@@ -52,7 +52,7 @@ class Registry:
         several = isinstance(plugins, Iterable) and not isinstance(plugins, str)
         given: list[Any] = list(plugins) if several else [plugins]  # type: ignore[arg-type]
         self.plugins = list(dict.fromkeys(p if callable(p) else _existing(p) for p in given))
-        self.failures: list[Failure] = []
+        self.failures: list[LoadFailure] = []
         self.origins: dict[Component, Origin] = {}
         self._manager = pluggy.PluginManager("escbench")
         self._manager.add_hookspecs(hooks)
@@ -148,7 +148,7 @@ class Registry:
         except (Exception, SystemExit) as error:
             if module is not None and self._manager.is_registered(module):
                 self._manager.unregister(module)
-            self.failures.append(Failure(name, describe(error)))
+            self.failures.append(LoadFailure(name, describe(error)))
             return
         for component in _offered_by(module):
             self.origins.setdefault(component, origin)

@@ -4,21 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar, get_args
+from typing import TypeVar
 
+from escbench import protocols
 from escbench.digest import digest
 from escbench.report import wording
+from escbench.results.dataset_record import DatasetRecord
 from escbench.results.entries import Entry, group_entries
+from escbench.results.fold import Environment
 from escbench.results.ranking import rank
 from escbench.results.reported import Reported
-from escbench.results.schema import (
-    RANKED_PROTOCOLS,
-    DatasetRecord,
-    Environment,
-    Latency,
-    Protocol,
-    Run,
-)
+from escbench.results.run import Latency, Run
 
 Item = TypeVar("Item")
 
@@ -31,7 +27,7 @@ class KnownDataset:
 
 
 @dataclass(frozen=True)
-class Catalogue:
+class Declarations:
     """What the installed plugins declare."""
 
     datasets: Mapping[str, KnownDataset]
@@ -44,7 +40,7 @@ class Catalogue:
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class Competitor:
     """An entry as the board describes it."""
 
     entry: Entry
@@ -60,7 +56,7 @@ class Listing:
 
     @property
     def rankable(self) -> bool:
-        return self.entry.complete and self.entry.settings.protocol in RANKED_PROTOCOLS
+        return self.entry.runs[0].ranks
 
     @cached_property
     def caveats(self) -> list[str]:
@@ -111,7 +107,7 @@ def hardware(environment: Environment) -> str:
 
 @dataclass(frozen=True)
 class Place:
-    listing: Listing
+    competitor: Competitor
     rank: int | None = None
     tied: bool = False
 
@@ -133,35 +129,41 @@ class Contest:
     id: str
     title: str
     known_as: str | None  # the dataset plugin that has its fingerprint
-    listings: list[Listing]
+    competitors: list[Competitor]
 
     @property
     def dataset(self) -> DatasetRecord:
-        return self.listings[0].entry.dataset
+        return self.competitors[0].entry.dataset
 
     @property
-    def protocol(self) -> Protocol:
-        return self.listings[0].entry.settings.protocol
+    def protocol(self) -> str:
+        return self.competitors[0].entry.settings.protocol
+
+    @property
+    def rules(self) -> protocols.Protocol:
+        return protocols.get(self.protocol)
 
     @property
     def folds(self) -> str:
-        origin = "shuffled" if self.protocol.startswith("shuffled") else self.dataset.fold_origin
+        origin = "shuffled" if self.rules.shuffles else self.dataset.fold_origin
+        if self.dataset.sides:
+            return f"one {origin} test set"
         return wording.plural(len(self.dataset.fold_numbers), f"{origin} fold")
 
     @cached_property
     def hardware(self) -> list[str]:
         """What latency was measured on, the most used first."""
-        used = Counter(name for each in self.listings for name in each.latencies)
+        used = Counter(name for each in self.competitors for name in each.latencies)
         return sorted(used, key=lambda name: (-used[name], name))
 
     @cached_property
-    def rankable(self) -> list[Listing]:
-        return [each for each in self.listings if each.rankable]
+    def rankable(self) -> list[Competitor]:
+        return [each for each in self.competitors if each.rankable]
 
     @cached_property
     def rankings(self) -> list[Ranking]:
         """Each entry is in exactly one of these."""
-        rest = [each for each in self.listings if not each.rankable]
+        rest = [each for each in self.competitors if not each.rankable]
         rest.sort(key=lambda each: (each.name, each.entry.id))
         rankings = [
             _ranked("From scratch", [each for each in self.rankable if not each.pretrained]),
@@ -174,10 +176,10 @@ class Contest:
     def equal_training(self) -> list[Ranking]:
         """A ranking for each recipe and budget that several entries share, the largest first."""
 
-        def training(listing: Listing) -> Hashable:
-            settings = listing.entry.settings
-            recipe = settings.model_dump(mode="json", include={"recipe", "epochs"})
-            return digest(recipe), listing.pretrained
+        def training(competitor: Competitor) -> Hashable:
+            settings = competitor.entry.settings
+            recipe = settings.recipe and (settings.recipe.label, str(settings.recipe.code))
+            return recipe, settings.epochs, competitor.pretrained
 
         trained = (each for each in self.rankable if each.entry.settings.recipe)
         rankings = []
@@ -190,38 +192,42 @@ class Contest:
         return rankings
 
 
-def contests(runs: Iterable[Run], catalogue: Catalogue) -> list[Contest]:
+def contests(runs: Iterable[Run], declared: Declarations) -> list[Contest]:
     """Those with ranks first; among them, known datasets and larger fields first."""
     datasets = _grouped(group_entries(runs), _DatasetIdentity())
-    names = {known.fingerprint: name for name, known in catalogue.datasets.items()}
+    names = {known.fingerprint: name for name, known in declared.datasets.items()}
     known = [names.get(entries[0].dataset.fingerprint) for entries in datasets]
     titles = [
-        catalogue.datasets[name].title if name else entries[0].dataset.title
+        _title(entries[0].dataset, declared.datasets.get(name or ""))
         for name, entries in zip(known, datasets, strict=True)
     ]
-    reserved = {each.title for each in catalogue.datasets.values() if each.fingerprint}
+    reserved = {each.title for each in declared.datasets.values() if each.fingerprint}
 
-    found = []
+    found, named = [], list(zip(known, titles, strict=True))
     for entries, name, title in zip(datasets, known, titles, strict=True):
         code = _DatasetIdentity()(entries[0])[:6]
-        ambiguous = known.count(name) > 1 if name else titles.count(title) > 1 or title in reserved
-        if ambiguous:
+        if named.count((name, title)) > 1 or (not name and title in reserved):
             title = f"{title} ({code})"
         for same in _grouped(entries, lambda entry: entry.settings.protocol):
             found.append(
-                Contest(f"{same[0].settings.protocol}-{code}", title, name, _listings(same))
+                Contest(f"{same[0].settings.protocol}-{code}", title, name, _competitors(same))
             )
 
     def order(contest: Contest) -> tuple[bool, bool, int, int, str]:
-        protocol = get_args(Protocol).index(contest.protocol)
-        size = len(contest.listings)
+        protocol = protocols.every().index(contest.rules)
+        size = len(contest.competitors)
         return not contest.rankable, not contest.known_as, protocol, -size, contest.title
 
     return sorted(found, key=order)
 
 
+def _title(dataset: DatasetRecord, known: KnownDataset | None) -> str:
+    title = known.title if known else dataset.title
+    return f"{title}, {dataset.edition_note}" if dataset.edition_note else title
+
+
 class _DatasetIdentity:
-    """Official editions of a dataset are one; other data with other audio is another dataset."""
+    """Equal for entries that heard the same edition of the same dataset."""
 
     def __init__(self) -> None:
         self._fingerprints: dict[int, str] = {}  # runs share records, which are slow to digest
@@ -230,11 +236,10 @@ class _DatasetIdentity:
         record = entry.dataset
         if id(record) not in self._fingerprints:
             self._fingerprints[id(record)] = record.fingerprint
-        audio = "" if record.fold_origin == "official" else record.audio
-        return digest([self._fingerprints[id(record)], audio])
+        return digest([self._fingerprints[id(record)], record.heard])
 
 
-def _listings(entries: list[Entry]) -> list[Listing]:
+def _competitors(entries: list[Entry]) -> list[Competitor]:
     """Entries that would read alike, such as two versions of one model, also show their ids."""
 
     def looks(entry: Entry) -> Hashable:
@@ -243,13 +248,13 @@ def _listings(entries: list[Entry]) -> list[Listing]:
 
     alike = Counter(map(looks, entries))
     return [
-        Listing(entry, entry.about.title + f" ({entry.id[:6]})" * (alike[looks(entry)] > 1))
+        Competitor(entry, entry.about.title + f" ({entry.id[:6]})" * (alike[looks(entry)] > 1))
         for entry in entries
     ]
 
 
-def _ranked(title: str, listings: list[Listing]) -> Ranking:
-    by_entry = {each.entry: each for each in listings}
+def _ranked(title: str, competitors: list[Competitor]) -> Ranking:
+    by_entry = {each.entry: each for each in competitors}
     return Ranking(title, [Place(by_entry[e.entry], e.rank, e.tied) for e in rank(by_entry)])
 
 

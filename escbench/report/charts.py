@@ -9,9 +9,9 @@ import numpy as np
 from markupsafe import Markup, escape
 
 from escbench.report import wording
-from escbench.report.board import Listing
+from escbench.report.board import Competitor
 from escbench.results.entries import Entry
-from escbench.results.schema import Epoch
+from escbench.results.fold import Epoch
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Point:
-    listing: Listing
+    competitor: Competitor
     cost: float
     x: float
     y: float
@@ -59,8 +59,8 @@ class Point:
 
     @property
     def label(self) -> str:
-        name = self.listing.name
-        return (name if len(name) <= 28 else f"{name[:27]}…") + "†" * bool(self.listing.caveats)
+        name = self.competitor.name
+        return (name if len(name) <= 28 else f"{name[:27]}…") + "†" * bool(self.competitor.caveats)
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Scatter:
 
     def steps(self, pretrained: bool) -> str:
         """The Pareto front: the best accuracy to be had at each cost."""
-        front = [p for p in self.points if p.front and p.listing.pretrained == pretrained]
+        front = [p for p in self.points if p.front and p.competitor.pretrained == pretrained]
         ends = [*(point.x for point in front[1:]), 100]
         return " ".join(f"{p.x},{p.y} {end},{p.y}" for p, end in zip(front, ends, strict=False))
 
@@ -111,29 +111,31 @@ class Scatter:
         return placed
 
 
-def scatters(listings: Sequence[Listing], hardware: list[str], y: Axis) -> list[Scatter]:
+def scatters(competitors: Sequence[Competitor], hardware: list[str], y: Axis) -> list[Scatter]:
     """One for each cost. Latency has one for each kind of hardware."""
-    sizes = {each: each.entry.parameters for each in listings}
-    work = {each: each.entry.macs for each in listings}
-    costs: list[tuple[str, str, Callable[[float], str], Mapping[Listing, float]]] = [
+    sizes = {each: each.entry.parameters for each in competitors}
+    work = {each: each.entry.macs for each in competitors}
+    costs: list[tuple[str, str, Callable[[float], str], Mapping[Competitor, float | None]]] = [
         ("Parameters", "Parameters", wording.count, sizes),
         ("Multiply-adds", "Multiply-adds for one clip", wording.count, work),
     ]
     for name in hardware:
-        times = {e: e.latencies[name].median_ms for e in listings if name in e.latencies}
+        times = {e: e.latencies[name].median_ms for e in competitors if name in e.latencies}
         caption = "Latency, waveform to label"
         costs.append((f"Latency on {name}", caption, wording.milliseconds, times))
 
     found = []
-    for title, caption, spell, by_listing in costs:
-        if known := {each: cost for each, cost in by_listing.items() if cost > 0}:
+    for title, caption, spell, by_competitor in costs:
+        if known := {each: cost for each, cost in by_competitor.items() if cost}:
             x = Axis.logarithmic(known.values())
             points = _points(known, x, y)
-            found.append(Scatter(title, caption, spell, x, y, points, len(listings) - len(known)))
+            found.append(
+                Scatter(title, caption, spell, x, y, points, len(competitors) - len(known))
+            )
     return found
 
 
-def _points(costs: Mapping[Listing, float], x: Axis, y: Axis) -> list[Point]:
+def _points(costs: Mapping[Competitor, float], x: Axis, y: Axis) -> list[Point]:
     best = {False: -1.0, True: -1.0}  # pretrained entries have a front of their own
     points = []
     for each in sorted(costs, key=lambda each: (costs[each], -each.entry.accuracy)):
@@ -145,7 +147,7 @@ def _points(costs: Mapping[Listing, float], x: Axis, y: Axis) -> list[Point]:
 
 
 @dataclass(frozen=True)
-class Curves:
+class CurveChart:
     """One quantity by epoch, on the training and the held-out clips."""
 
     x: Axis

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     cells: Sequence[str]
     notes: Sequence[str] = ()
 
@@ -18,7 +18,7 @@ class Row:
 class Table:
     caption: str
     columns: Sequence[tuple[str, str]]  # heading, and alignment: l or r
-    rows: Sequence[Row]
+    rows: Sequence[TableRow]
 
     def with_footnotes(self) -> tuple[str, list[list[str]], list[str]]:
         """The alignments, the headings and cells, and the notes, cited in a last column."""

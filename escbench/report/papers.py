@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from escbench.report.board import Catalogue, Contest, Listing
+from escbench import protocols
+from escbench.report.board import Competitor, Contest, Declarations
 from escbench.results.reported import Reported
-from escbench.results.schema import RANKED_PROTOCOLS
 
 SPLITS = {"official": "official folds", "other": "other split", "unstated": "not stated"}
 
@@ -14,7 +14,7 @@ SPLITS = {"official": "official folds", "other": "other split", "unstated": "not
 @dataclass(frozen=True)
 class Paper:
     reported: Reported
-    measured: dict[str, Listing]  # by dataset
+    measured: dict[str, Competitor]  # by dataset
 
     @property
     def split(self) -> str:
@@ -31,18 +31,18 @@ class Paper:
 
     def departures(self, dataset: str) -> list[str]:
         """Where the measured entry is not the paper's system, and then its caveats."""
-        listing = self.measured[dataset]
-        entry, settings = listing.entry, listing.entry.settings
+        competitor = self.measured[dataset]
+        entry, settings = competitor.entry, competitor.entry.settings
         longer = (settings.epochs or 0) > (entry.about.recipe_epochs or 0)
-        start = "pretrained" if listing.pretrained else "not pretrained"
+        start = "pretrained" if competitor.pretrained else "not pretrained"
         notes = {
             f"as {entry.about.title}": entry.about.title != settings.model.name,
-            start: listing.pretrained != bool(self.reported.pretraining),
-            f"{listing.recipe} recipe": settings.recipe and not entry.about.own_recipe,
-            f"lengthened to {listing.budget}": longer,
-            f"{settings.protocol} protocol": settings.protocol != "official",
+            start: competitor.pretrained != bool(self.reported.pretraining),
+            f"{competitor.recipe} recipe": settings.recipe and not entry.about.own_recipe,
+            f"lengthened to {competitor.budget}": longer,
+            f"{settings.protocol} protocol": settings.protocol != protocols.DEFAULT,
         }
-        return [note for note, applies in notes.items() if applies] + listing.caveats
+        return [note for note, applies in notes.items() if applies] + competitor.caveats
 
 
 @dataclass(frozen=True)
@@ -60,33 +60,36 @@ class Papers:
         return {name for paper in self.rows for name in paper.measured}
 
 
-def papers(contests: Iterable[Contest], catalogue: Catalogue) -> Papers:
-    names = sorted({name for row in catalogue.rows for name in row.percent})
-    candidates: dict[str, dict[str, list[Listing]]] = defaultdict(lambda: defaultdict(list))
+def papers(contests: Iterable[Contest], declared: Declarations) -> Papers:
+    names = sorted({name for row in declared.rows for name in row.percent})
+    candidates: dict[str, dict[str, list[Competitor]]] = defaultdict(lambda: defaultdict(list))
     for contest in contests:
-        if contest.known_as in names and contest.protocol in RANKED_PROTOCOLS:
-            for listing in contest.listings:
-                candidates[listing.entry.settings.model.name][contest.known_as].append(listing)
+        if contest.known_as in names and contest.rules.ranks:
+            for competitor in contest.competitors:
+                candidates[competitor.entry.settings.model.name][contest.known_as].append(
+                    competitor
+                )
 
     def beside(row: Reported) -> Paper:
         by_dataset = candidates.get(row.model, {})
         return Paper(row, {name: max(each, key=_closeness) for name, each in by_dataset.items()})
 
-    known = catalogue.datasets
+    known = declared.datasets
     return Papers(
         {name: known[name].title if name in known else name for name in names},
-        {heading: list(map(beside, rows)) for heading, rows in catalogue.reported.items()},
+        {heading: list(map(beside, rows)) for heading, rows in declared.reported.items()},
     )
 
 
-def _closeness(listing: Listing) -> tuple[object, ...]:
+def _closeness(competitor: Competitor) -> tuple[object, ...]:
     """How near an entry is to the paper's own setting. Its accuracy plays no part."""
-    entry, settings = listing.entry, listing.entry.settings
+    entry, settings = competitor.entry, competitor.entry.settings
     return (
         entry.complete,
+        not entry.dataset.edition_note,
         entry.about.title == settings.model.name,
         entry.about.own_recipe,
-        settings.protocol == "official",
+        settings.protocol == protocols.DEFAULT,
         settings.epochs == entry.about.recipe_epochs,
         settings.epochs or 0,
         len(entry.fold_numbers),

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from escbench.report import wording
-from escbench.report.board import Contest, Listing, Ranking
-from escbench.report.formats import Row, Table
+from escbench.report.board import Competitor, Contest, Ranking
+from escbench.report.formats import Table, TableRow
 from escbench.report.papers import Paper, Papers
 
 Fields = dict[str, object]
@@ -18,21 +18,23 @@ def ranking_table(contest: Contest, ranking: Ranking) -> Table:
     hardware = contest.hardware[0] if contest.hardware else ""
     rows = []
     for place in ranking.places:
-        listing, entry = place.listing, place.listing.entry
-        latency = listing.latencies.get(hardware)
+        competitor, entry = place.competitor, place.competitor.entry
+        latency = competitor.latencies.get(hardware)
         cells = [
             place.label,
-            listing.name,
-            _score(listing),
+            competitor.name,
+            _score(competitor),
             wording.count(entry.parameters),
             wording.count(entry.macs),
             wording.milliseconds(latency.median_ms if latency else None),
-            listing.recipe,
-            listing.budget.rpartition(" ")[0] or wording.MISSING,
+            competitor.recipe,
+            competitor.budget.rpartition(" ")[0] or wording.MISSING,
             str(len(entry.runs)),
         ]
-        notes = [f"pretrained on {entry.about.pretraining}"] * listing.pretrained + listing.caveats
-        rows.append(Row(cells, _general(notes)))
+        notes = [
+            f"pretrained on {entry.about.pretraining}"
+        ] * competitor.pretrained + competitor.caveats
+        rows.append(TableRow(cells, _general(notes)))
     return Table(
         caption + f" Latency on {hardware}." * bool(hardware),
         [
@@ -43,9 +45,9 @@ def ranking_table(contest: Contest, ranking: Ranking) -> Table:
     )
 
 
-def _score(listing: Listing) -> str:
-    accuracy = wording.percent(listing.entry.accuracy).removesuffix("%")
-    return f"{accuracy} ({wording.interval(listing.entry.interval)})"
+def _score(competitor: Competitor) -> str:
+    accuracy = wording.percent(competitor.entry.accuracy).removesuffix("%")
+    return f"{accuracy} ({wording.interval(competitor.entry.interval)})"
 
 
 def _general(notes: list[str]) -> list[str]:
@@ -55,29 +57,29 @@ def _general(notes: list[str]) -> list[str]:
 
 def ranking_records(contest: Contest, ranking: Ranking) -> Iterator[Fields]:
     for place in ranking.places:
-        listing, entry = place.listing, place.listing.entry
-        hardware = next((name for name in contest.hardware if name in listing.latencies), None)
+        competitor, entry = place.competitor, place.competitor.entry
+        hardware = next((name for name in contest.hardware if name in competitor.latencies), None)
         yield {
             "dataset": contest.title,
             "protocol": contest.protocol,
             "ranking": ranking.title,
             "rank": place.rank,
             "tied": place.tied,
-            "model": listing.name,
+            "model": competitor.name,
             "accuracy": round(entry.accuracy, 6),
             "interval_low": round(entry.interval[0], 6),
             "interval_high": round(entry.interval[1], 6),
             "seeds": len(entry.runs),
             "parameters": entry.parameters,
             "macs": entry.macs,
-            "latency_ms": round(listing.latencies[hardware].median_ms, 4) if hardware else None,
+            "latency_ms": round(competitor.latencies[hardware].median_ms, 4) if hardware else None,
             "latency_hardware": hardware,
-            "recipe": listing.recipe,
+            "recipe": competitor.recipe,
             "epochs": entry.settings.epochs,
             "train_seconds": round(entry.train_seconds, 1),
-            "train_hardware": listing.trained_on,
+            "train_hardware": competitor.trained_on,
             "pretraining": entry.about.pretraining,
-            "caveats": "; ".join(listing.caveats),
+            "caveats": "; ".join(competitor.caveats),
             "citation": entry.about.citation,
             "entry": entry.id,
         }
@@ -91,19 +93,19 @@ def papers_table(papers: Papers) -> Table:
         if name in measured:
             columns.append(("measured", "r"))
 
-    def row(paper: Paper) -> Row:
+    def row(paper: Paper) -> TableRow:
         reported = paper.reported
         cells = [str(reported.year), reported.authors, reported.method]
         cells += [wording.count(reported.parameters), paper.split]
         notes = [reported.note, reported.pretraining and f"Pretrained on {reported.pretraining}"]
         for name, title in papers.datasets.items():
             cells.append(paper.figure(name) or wording.MISSING)
-            if listing := paper.measured.get(name):
-                cells.append(_score(listing))
+            if competitor := paper.measured.get(name):
+                cells.append(_score(competitor))
                 notes += [f"{title}, measured: {note}" for note in paper.departures(name)]
             elif name in measured:
                 cells.append(wording.MISSING)
-        return Row(cells, [note for note in notes if note])
+        return TableRow(cells, [note for note in notes if note])
 
     caption = "Accuracy in percent as reported in each paper, on that paper's split."
     caption += " Measured figures are escbench's, with their 95% intervals." * bool(measured)
@@ -114,8 +116,8 @@ def papers_records(papers: Papers) -> Iterator[Fields]:
     for paper in papers.rows:
         reported = paper.reported
         for name, title in papers.datasets.items():
-            percent, listing = reported.percent.get(name), paper.measured.get(name)
-            if percent is None and not listing:
+            percent, competitor = reported.percent.get(name), paper.measured.get(name)
+            if percent is None and not competitor:
                 continue
             yield {
                 "year": reported.year,
@@ -126,10 +128,10 @@ def papers_records(papers: Papers) -> Iterator[Fields]:
                 "dataset": title,
                 "split": paper.split,
                 "reported": None if percent is None else round(percent / 100, 6),
-                "measured": listing and round(listing.entry.accuracy, 6),
-                "interval_low": listing and round(listing.entry.interval[0], 6),
-                "interval_high": listing and round(listing.entry.interval[1], 6),
-                "caveats": listing and "; ".join(paper.departures(name)),
+                "measured": competitor and round(competitor.entry.accuracy, 6),
+                "interval_low": competitor and round(competitor.entry.interval[0], 6),
+                "interval_high": competitor and round(competitor.entry.interval[1], 6),
+                "caveats": competitor and "; ".join(paper.departures(name)),
                 "citation": reported.citation,
                 "url": reported.url,
                 "source": reported.source,

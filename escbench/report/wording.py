@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from escbench.results.summary import Summary, standing
-
 if TYPE_CHECKING:
     from escbench.results.entries import Entry
-    from escbench.results.schema import Run
 
 MISSING = "-"
 # Scores on 400 clips often end in a half. They round up, whatever error their mean picked up.
@@ -61,24 +58,9 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def caveats(run: Run | Summary) -> list[str]:
-    """What must be said wherever this run's score appears."""
-    facts = run if isinstance(run, dict) else standing(run)
-    notes = {
-        f"{len(facts['folds'])} of {facts['dataset_folds']} folds only": not facts["complete"],
-        f"shortened: {facts['epochs']} of {facts['recipe_epochs']} epochs": facts["shortened"],
-        "generated folds": facts["fold_origin"] == "generated",
-        "validation folds, for tuning": facts["protocol"] == "development",
-        "leaky split": facts["protocol"].startswith("shuffled"),
-        "reconstruction": facts["reconstruction"],
-        "imported": facts["imported"],
-    }
-    return [note for note, applies in notes.items() if applies]
-
-
 def entry_caveats(entry: Entry) -> list[str]:
     """Those of its runs, and what its seeds leave open."""
-    notes = list(dict.fromkeys(note for run in entry.runs for note in caveats(run)))
+    notes = list(dict.fromkeys(note for run in entry.runs for note in run.caveats))
     if len(entry.runs) == 1:
         notes.append("one seed: training noise unknown")
     if entry.left_out:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from escbench.results.schema import Run
+from escbench.results.run import Run
 
 LEVEL = 0.95
 RESAMPLES = 2000
@@ -45,7 +45,9 @@ class Bootstrap:
             for fold in run.folds:
                 clips = np.array(fold.clips)
                 scored[clips] = True
-                share = 1 / (len(clips) * len(run.folds))
+                official = dataset.fold_origin == "official"
+                pooled = sum(len(each.clips) for each in run.folds)
+                share = 1 / (len(clips) * len(run.folds) if official else pooled)
                 np.add.at(weight[row], unit[clips], share)
                 np.add.at(right[row], unit[clips[labels[clips] == fold.predicted]], share)
         present = weight.any(axis=0)

@@ -2,21 +2,42 @@
 
 from __future__ import annotations
 
+import json
 import sqlite3
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from itertools import count, repeat
+from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sqlalchemy as sa
 
-from escbench.errors import UserError
 from escbench.results import tables
-from escbench.results.summary import summary
+from escbench.results.summary import Summary, summary
 
 if TYPE_CHECKING:
-    from escbench.results.schema import DatasetRecord, Run
+    from escbench.results.dataset_record import DatasetRecord
+    from escbench.results.run import Run
+
+
+_FIRST_TABLES = {"runs", "predictions", "clips"}  # by which any release's database is known
+_CURVE_COLUMNS = attrgetter(*tables.curves.columns.keys()[2:])
+
+
+class Indexed(NamedTuple):
+    """A stored run, without its predictions."""
+
+    file: str
+    model: str
+    design: str
+    summary: Summary
+
+
+class Damaged(Exception):
+    """A row is not what was written."""
 
 
 @contextmanager
@@ -30,49 +51,67 @@ def transaction(path: Path | None) -> Iterator[sa.Connection]:
     with engine.connect() as connection:
         connection.exec_driver_sql("PRAGMA foreign_keys = ON")
         connection.exec_driver_sql("PRAGMA auto_vacuum = FULL")  # deleting a run frees its space
-        connection.exec_driver_sql("BEGIN")  # sqlite3 would leave a migration outside of it
-        _migrate(connection)
+        connection.exec_driver_sql("BEGIN")  # sqlite3 would leave new tables outside of it
+        _renew_if_outdated(connection)
         yield connection
         connection.commit()
 
 
-def is_damage(error: sa.exc.DBAPIError) -> bool:
+def is_damage(error: Exception) -> bool:
     """Whether the database's content is at fault, and not the disk or a lock."""
-    code = getattr(error.orig, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+    code = getattr(getattr(error, "orig", None), "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
-def _migrate(connection: sa.Connection) -> None:
-    revision = None
-    if sa.inspect(connection).has_table("alembic_version"):
-        revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
-    if revision == tables.REVISION:
+def _renew_if_outdated(connection: sa.Connection) -> None:
+    """Start again with empty tables if other code made these. The store then fills them."""
+    if connection.exec_driver_sql("PRAGMA user_version").scalar() == _code_version():
         return
+    if set(sa.inspect(connection).get_table_names()) >= _FIRST_TABLES:
+        tables.metadata.drop_all(connection)
+    tables.metadata.create_all(connection, checkfirst=False)
+    connection.exec_driver_sql(f"PRAGMA user_version = {_code_version()}")
 
-    from alembic import command, config, script
 
-    settings = config.Config(attributes={"connection": connection})
-    settings.set_main_option("script_location", "escbench.results:migrations")
-    known = script.ScriptDirectory.from_config(settings).walk_revisions()
-    if revision not in {None, *(each.revision for each in known)}:
-        raise UserError(
-            f"{connection.engine.url.database} was written by a newer escbench. Upgrade escbench, "
-            "or delete that file: it is rebuilt from the result files."
-        )
-    command.upgrade(settings, "head")
+@cache
+def _code_version() -> int:
+    """Changes with any module that decides what the rows hold."""
+    here = Path(__file__).parent
+    files = sorted([*here.rglob("*.py"), *here.with_name("protocols").glob("*.py")])
+    return zlib.crc32(b"".join(file.read_bytes() for file in files)) >> 1
+
+
+def listing(connection: sa.Connection) -> list[Indexed]:
+    row, found = tables.runs.c, []
+    query = sa.select(row.checksum, row.file, row.model, row.design, row.summary)
+    for checksum, file, model, design, text in connection.execute(query):
+        if checksum != _checksum(file, model, design, text):
+            raise Damaged
+        found.append(Indexed(file, model, design, json.loads(text)))
+    return found
+
+
+def _checksum(*columns: object) -> int:
+    return zlib.crc32("".join(map(str, columns)).encode(errors="replace"))
 
 
 def add(connection: sa.Connection, file: str, stamp: str, run: Run) -> None:
+    from escbench.results.settings import design_id
+
+    model, design = run.settings.model.name, design_id(run.settings, run.dataset)
+    text = json.dumps(summary(run))
     row = {
         "file": file,
         "stamp": stamp,
         "id": run.id,
         "entry": run.entry,
-        "model": run.settings.model.name,
+        "design": design,
+        "model": model,
         "imported": run.imported,
         "accuracy": run.accuracy,
         "dataset": _dataset_key(connection, run.dataset),
-        "summary": summary(run),
+        "summary": text,
+        "checksum": _checksum(file, model, design, text),
     }
     key = connection.execute(tables.runs.insert(), row).lastrowid
     predictions: list[tuple[Any, ...]] = []
@@ -81,10 +120,7 @@ def add(connection: sa.Connection, file: str, stamp: str, run: Run) -> None:
         predictions += zip(
             repeat(key), repeat(fold.fold), fold.clips, fold.predicted, fold.confidence
         )
-        curves += (
-            (key, fold.fold, e.epoch, e.train_loss, e.train_accuracy, e.test_loss, e.test_accuracy)
-            for e in fold.curve
-        )
+        curves += ((key, fold.fold, *_CURVE_COLUMNS(point)) for point in fold.curve)
     _insert(connection, tables.predictions, predictions)
     _insert(connection, tables.curves, curves)
 

@@ -9,9 +9,13 @@ from statistics import fmean, stdev
 import numpy as np
 from numpy.typing import NDArray
 
-from escbench.results import summary
+from escbench.digest import digest
+from escbench.results import response, summary
 from escbench.results.bootstrap import Bootstrap
-from escbench.results.schema import About, DatasetRecord, Epoch, Run, Settings
+from escbench.results.dataset_record import DatasetRecord
+from escbench.results.fold import Epoch
+from escbench.results.run import About, Run, mean_count
+from escbench.results.settings import Settings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,13 +24,14 @@ class Entry:
 
     runs: list[Run]  # one a seed, in order, all on the same folds
     left_out: list[Run]  # further seeds, which cover other folds
+    twin: int = 0  # counts the entries before it that have the same settings and another response
 
     def __repr__(self) -> str:
         return f"<Entry {self.id}: {self.about.title} on {self.dataset.name}, seeds {self.seeds}>"
 
     @property
     def id(self) -> str:
-        return self.runs[0].entry
+        return digest([self.runs[0].entry, "twin", self.twin]) if self.twin else self.runs[0].entry
 
     @property
     def settings(self) -> Settings:
@@ -58,7 +63,7 @@ class Entry:
 
     @cached_property
     def accuracy(self) -> float:
-        return fmean(run.accuracy for run in self.runs)
+        return fmean(run.accuracy or 0 for run in self.runs)
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
@@ -72,7 +77,7 @@ class Entry:
     @property
     def fold_accuracies(self) -> dict[int, float]:
         return {
-            number: fmean(run.folds[index].accuracy for run in self.runs)
+            number: fmean(run.folds[index].accuracy or 0 for run in self.runs)
             for index, number in enumerate(self.fold_numbers)
         }
 
@@ -84,7 +89,7 @@ class Entry:
     @property
     def seed_spread(self) -> float | None:
         """The standard deviation over seeds, if there are several."""
-        return _spread([run.accuracy for run in self.runs])
+        return _spread([run.accuracy or 0 for run in self.runs])
 
     @property
     def macro_f1(self) -> float:
@@ -119,6 +124,7 @@ class Entry:
                 epoch=epoch,
                 train_loss=fmean([each.train_loss for each in same]),
                 train_accuracy=fmean([each.train_accuracy for each in same]),
+                validation_accuracy=_observed([each.validation_accuracy for each in same]),
                 test_loss=_observed([each.test_loss for each in same]),
                 test_accuracy=_observed([each.test_accuracy for each in same]),
             )
@@ -126,12 +132,12 @@ class Entry:
         ]
 
     @property
-    def parameters(self) -> int:
-        return round(fmean(run.parameters for run in self.runs))
+    def parameters(self) -> int | None:
+        return mean_count([run.parameters for run in self.runs])
 
     @property
-    def macs(self) -> int:
-        return round(fmean(run.macs for run in self.runs))
+    def macs(self) -> int | None:
+        return mean_count([run.macs for run in self.runs])
 
     @property
     def train_seconds(self) -> float:
@@ -139,14 +145,32 @@ class Entry:
 
 
 def group_entries(runs: Iterable[Run]) -> list[Entry]:
-    """The entries of these runs, in order of first appearance."""
+    """The entries of these runs, in order of first appearance. A run without a score has none."""
     members = defaultdict(list)
     for run in runs:
-        members[run.entry].append(run)
-    return [_entry(each) for each in members.values()]
+        if run.protocol.scores:
+            members[run.entry].append(run)
+    return [
+        _entry(alike, twin)
+        for each in members.values()
+        for twin, alike in enumerate(_by_response(each))
+    ]
 
 
-def _entry(runs: list[Run]) -> Entry:
+def _by_response(runs: list[Run]) -> list[list[Run]]:
+    """Two homes can give one id to code that behaved differently. Those runs are never pooled."""
+    groups: list[list[Run]] = []
+    for run in sorted(runs, key=lambda run: (run.imported, run.finished, run.id)):
+        for group in groups:
+            if not any(response.differences(run.response, each.response) for each in group):
+                group.append(run)
+                break
+        else:
+            groups.append([run])
+    return groups
+
+
+def _entry(runs: list[Run], twin: int) -> Entry:
     # Which copy of a seed counts, and which folds, never depends on a score.
     by_seed: dict[int, Run] = {}
     for run in sorted(
@@ -158,6 +182,7 @@ def _entry(runs: list[Run]) -> Entry:
     return Entry(
         runs=[run for run in by_seed.values() if run.fold_numbers == widest],
         left_out=[run for run in by_seed.values() if run.fold_numbers != widest],
+        twin=twin,
     )
 
 

@@ -30,6 +30,8 @@ def rank(entries: Iterable[Entry]) -> list[Ranked]:
             f"Results under {' and '.join(sorted(protocols))} are never ranked together. "
             "Rank one protocol at a time."
         )
+    if len({entry.dataset.heard for entry in ordered}) > 1:
+        raise UserError("Results on different editions of a dataset are never ranked together.")
     pairs = len(ordered) * (len(ordered) - 1) / 2
     tiers, steadiest = [[ordered[0]]], ordered[0]
     for entry in ordered[1:]:

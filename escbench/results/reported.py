@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from escbench.results.schema import Record
+from escbench.results.record import Record
 
-Split = Literal["official", "other", "unstated"]
+ReportedSplit = Literal["official", "other", "unstated"]
 
 
 class Reported(Record):
@@ -17,7 +17,7 @@ class Reported(Record):
     year: int
     citation: str
     percent: dict[str, Annotated[float, Field(ge=0, le=100)]]  # by the dataset plugin's name
-    split: Split = "unstated"  # official only where the paper or its code shows those folds
+    split: ReportedSplit = "unstated"  # official only where the paper or its code shows those folds
     parameters: Annotated[int, Field(ge=0)] | None = None
     pretraining: str | None = None  # empty when trained from scratch, None when not known
     model: str = ""  # the escbench model that implements it

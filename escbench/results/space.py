@@ -28,7 +28,7 @@ _USES: dict[str, Use] = {"safetensors": "weights", "unfinished": "checkpoints"}
 
 
 @dataclass(frozen=True)
-class Item:
+class OwnFile:
     """A file, or the folder of an unfinished fold or of a submission to Slurm."""
 
     path: Path
@@ -67,33 +67,33 @@ def slurm_lock(submission: Path) -> Path:
     return submission / "submission.lock"
 
 
-def home_items(home: Path) -> Iterator[Item]:
+def home_items(home: Path) -> Iterator[OwnFile]:
     for folder in home.glob(str(RunFiles(Path(), "*").folder)):
         if RUN_FOLDER.fullmatch(folder.name):
             yield from run_items(RunFiles(home, folder.name))
     for path in imported_folder(home).glob("*"):
         if _IMPORTED.fullmatch(path.name):
-            yield Item(path, "results")
+            yield OwnFile(path, "results")
     for folder in slurm_folder(home).glob("*"):
         if RUN_FOLDER.fullmatch(folder.name):
-            yield Item(folder, "checkpoints", lock=slurm_lock(folder))
-    yield Item(database_file(home), "results")
+            yield OwnFile(folder, "checkpoints", lock=slurm_lock(folder))
+    yield OwnFile(database_file(home), "results")
 
 
-def run_items(files: RunFiles) -> Iterator[Item]:
+def run_items(files: RunFiles) -> Iterator[OwnFile]:
     for path in files.folder.glob("*"):
         partial = _PARTIAL.fullmatch(path.name)
         name = partial["name"] if partial else path.name
         if fold := FOLD_FILE.fullmatch(name):
             use = "checkpoints" if partial else _USES.get(fold["kind"], "results")
-            yield Item(path, use, files.id, files.lock(int(fold["fold"])))
+            yield OwnFile(path, use, files.id, files.lock(int(fold["fold"])))
         elif name in (files.result.name, files.result_lock.name, LOCAL):
-            yield Item(path, "results", files.id, files.result_lock)
+            yield OwnFile(path, "results", files.id, files.result_lock)
 
 
-def cache_items(cache: Path) -> Iterator[Item]:
+def cache_items(cache: Path) -> Iterator[OwnFile]:
     for folder in ("features", "surveys"):
         for path in (cache / folder).glob("*"):
             partial = _PARTIAL.fullmatch(path.name)
             if cached := _CACHED.fullmatch(partial["name"] if partial else path.name):
-                yield Item(path, "cache", lock=path.with_name(f"{cached['key']}.lock"))
+                yield OwnFile(path, "cache", lock=path.with_name(f"{cached['key']}.lock"))

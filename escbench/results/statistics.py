@@ -8,7 +8,7 @@ import numpy as np
 from escbench.errors import UserError
 from escbench.results.bootstrap import LEVEL, Bootstrap, combined, critical_value
 from escbench.results.entries import Entry
-from escbench.results.schema import Part
+from escbench.results.settings import Part
 
 ALPHA = round(1 - LEVEL, 6)
 
@@ -33,6 +33,7 @@ class Comparison:
             name: _tell_apart(getattr(a, name), getattr(b, name))
             for name in ("model", "features", "attention", "recipe")
         }
+        same_code = a.parts == b.parts
         for name in sorted(a.views.keys() | b.views.keys()):
             values[f"view {name}"] = _tell_apart(a.views.get(name), b.views.get(name))
         for name, first, second in [
@@ -40,8 +41,10 @@ class Comparison:
             ("protocol", a.protocol, b.protocol),
             ("precision", a.precision, b.precision),
             ("pretraining", self.a.about.pretraining, self.b.about.pretraining),
-            ("audio files", self.a.dataset.audio, self.b.dataset.audio),
+            ("edition", self.a.dataset.heard, self.b.dataset.heard),
             ("escbench code", a.core, b.core),
+            ("built settings", *((a.built, b.built) if same_code else ("", ""))),
+            ("behaviour", a.behaviour, b.behaviour),
         ]:
             values[name] = str(first or "none"), str(second or "none")
         return {name: pair for name, pair in values.items() if pair[0] != pair[1]}
@@ -101,6 +104,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def _tell_apart(a: Part | None, b: Part | None) -> tuple[str, str]:
-    if a and b and a.label == b.label and a != b:
-        return f"{a.label} (code {a.code[:8]})", f"{b.label} (code {b.code[:8]})"
+    if a and b and a.label == b.label and a.code != b.code:
+        return f"{a.label} ({a.code})", f"{b.label} ({b.code})"
     return a.label if a else "none", b.label if b else "none"

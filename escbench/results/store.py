@@ -5,13 +5,12 @@ Listing runs must be instant, so pydantic and NumPy are imported only where a fi
 
 from __future__ import annotations
 
-import json
 import os
 import time
-import zlib
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import sqlalchemy as sa
 from filelock import FileLock
@@ -20,6 +19,7 @@ from escbench.digest import digest
 from escbench.errors import UserError
 from escbench.files import write_atomically
 from escbench.results import database, tables
+from escbench.results.database import Indexed
 from escbench.results.layout import RunFiles, database_file, imported_folder
 from escbench.results.portable import printable
 from escbench.results.summary import Summary
@@ -27,22 +27,12 @@ from escbench.terminal import say
 
 if TYPE_CHECKING:
     from escbench.results.entries import Entry
-    from escbench.results.schema import Run
+    from escbench.results.run import Run
 
 Value = TypeVar("Value")
 
+_IDS = ("id", "entry", "first_entry")
 IMPORTED = "imported/"  # before a name, selects the imported copy of a run that is local too
-
-# Part of every stamp, so that summaries made by other code are made again.
-_SUMMARY_CODE = zlib.crc32(Path(__file__).with_name("summary.py").read_bytes())
-
-
-class Listed(NamedTuple):
-    """A stored run, without its predictions."""
-
-    file: str
-    model: str
-    summary: Summary
 
 
 class Store:
@@ -53,13 +43,17 @@ class Store:
         self.lock = FileLock(home / "results.lock")
 
     def save(self, run: Run) -> Run:
-        """Keep a local run. Folds and latencies that another command saved meanwhile stay."""
-        path = RunFiles(self.home, run.id).result
+        """Add to a local run. Its other folds stay, as do latencies from other hardware."""
+        from escbench.results.reading import read_run
+
+        path, stored = RunFiles(self.home, run.id).result, None
         with self.lock:
-            run = _merged(run, path)
-            write_atomically(path, run.model_dump_json())
-            row = tables.runs.c.file == self._name(path)
-            self._with_database(lambda connection: self._index(connection, [path], row))
+            with suppress(UserError):  # absent or damaged
+                run = _merged(stored := read_run(path), run)
+            if run != stored:
+                write_atomically(path, run.model_dump_json())
+                row = tables.runs.c.file == self._name(path)
+                self._with_database(lambda connection: self._index(connection, [path], row))
         return run
 
     def add_imported(self, runs: Iterable[Run]) -> list[Run]:
@@ -81,6 +75,10 @@ class Store:
         """Every run, local and imported, the oldest first."""
         return self._load(self.listing())
 
+    def of_design(self, design: str) -> list[Run]:
+        """The runs, local and imported, that differ at most in their seed and their behaviour."""
+        return self._load([each for each in self.listing() if each.design == design])
+
     def find(self, text: str) -> Run:
         """The run that an id, a unique prefix of one, or an unambiguous model name selects."""
         return self._read(self.copies(text)[0].file)
@@ -95,22 +93,27 @@ class Store:
         listing = self.listing()
         shared = set(map(_contest, _named(listing, rival))) if rival else set()
         comparable = [each for each in _named(listing, text) if _contest(each) in shared]
-        entry = _select(comparable or listing, text, "entry")[0].summary["entry"]
-        members = [each for each in _scope(listing, text) if each.summary["entry"] == entry]
-        return group_entries(self._load(members))[0]
+        named = _select(comparable or listing, text, "entry")[0].summary
+        members = [e for e in _scope(listing, text) if e.summary["entry"] == named["entry"]]
+        if not (entries := group_entries(self._load(members))):
+            raise UserError(
+                f"{printable(named['title'])} was trained under the {named['protocol']} protocol, "
+                "which scores nothing. Name an entry that was tested."
+            )
+        return max(entries, key=lambda entry: named["id"] in [run.id for run in entry.runs])
 
     def find_seeds(self, text: str) -> list[Run]:
         """Like `find`, but a model name or an entry's id selects each of that entry's seeds."""
-        best: dict[str, Listed] = {}
+        best: dict[str, Indexed] = {}
         for each in sorted(_select(self.listing(), text, "entry"), key=_preference):
             best.setdefault(each.summary["id"], each)
         return self._load(list(best.values()))
 
-    def copies(self, text: str) -> list[Listed]:
+    def copies(self, text: str) -> list[Indexed]:
         """The files of the one run that `text` selects, the local one first."""
         return sorted(_select(self.listing(), text, "id"), key=_preference)
 
-    def listing(self) -> list[Listed]:
+    def listing(self) -> list[Indexed]:
         """Every run, the oldest first, once the database agrees with the files."""
         if not self.home.is_dir():
             return []
@@ -130,7 +133,7 @@ class Store:
         with self.lock:
             try:
                 return attempt(path)
-            except (sa.exc.DBAPIError, json.JSONDecodeError) as error:
+            except (sa.exc.DBAPIError, database.Damaged, UnicodeDecodeError) as error:
                 if isinstance(error, sa.exc.DBAPIError) and not database.is_damage(error):
                     say(f"Cannot update {path}: {error.orig}. Reading the result files instead.")
                     return attempt(None)
@@ -139,12 +142,11 @@ class Store:
             say(f"{path} is damaged. Rebuilding it from the result files; it was moved to {aside}.")
             return attempt(path)
 
-    def _list(self, connection: sa.Connection) -> list[Listed]:
+    def _list(self, connection: sa.Connection) -> list[Indexed]:
         patterns = RunFiles(Path(), "*").result, imported_folder(Path()) / "[!.]*.json"
         paths = [path for pattern in patterns for path in self.home.glob(str(pattern))]
         self._index(connection, paths, sa.true())
-        row = tables.runs.c
-        return [Listed(*e) for e in connection.execute(sa.select(row.file, row.model, row.summary))]
+        return database.listing(connection)
 
     def _index(
         self, connection: sa.Connection, paths: list[Path], rows: sa.ColumnElement[bool]
@@ -169,11 +171,12 @@ class Store:
 
         path = self.home / file
         try:
-            return read_run(path, imported=path.parent == imported_folder(self.home))
+            run = read_run(path)
         except UserError as error:
             raise UserError(f"Cannot use {path}: {error}.") from None
+        return run.model_copy(update={"imported": path.parent == imported_folder(self.home)})
 
-    def _load(self, listing: Sequence[Listed]) -> list[Run]:
+    def _load(self, listing: Sequence[Indexed]) -> list[Run]:
         from escbench.results.reading import share_datasets
 
         return share_datasets(self._read(each.file) for each in listing)
@@ -181,20 +184,14 @@ class Store:
 
 def _stamp(path: Path) -> str:
     stat = path.stat()
-    return f"{stat.st_mtime_ns} {stat.st_size} {stat.st_ino} {_SUMMARY_CODE}"
+    return f"{stat.st_mtime_ns} {stat.st_size} {stat.st_ino}"
 
 
-def _preference(copy: Listed) -> tuple[bool, int]:
+def _preference(copy: Indexed) -> tuple[bool, int]:
     return copy.summary["imported"], -len(copy.summary["folds"])
 
 
-def _merged(run: Run, path: Path) -> Run:
-    from escbench.results.reading import read_run
-
-    try:
-        old = read_run(path)
-    except UserError:  # absent or damaged
-        return run
+def _merged(old: Run, run: Run) -> Run:
     folds = {fold.fold: fold for fold in [*old.folds, *run.folds]}
     measured = {each.environment.hardware for each in run.latencies}
     others = [each for each in old.latencies if each.environment.hardware not in measured]
@@ -203,26 +200,26 @@ def _merged(run: Run, path: Path) -> Run:
     )
 
 
-def _scope(listing: list[Listed], text: str) -> list[Listed]:
+def _scope(listing: list[Indexed], text: str) -> list[Indexed]:
     return [e for e in listing if e.summary["imported"] or not text.startswith(IMPORTED)]
 
 
-def _contest(run: Listed) -> tuple[str, str]:
-    return run.summary["fingerprint"], run.summary["protocol"]
+def _contest(run: Indexed) -> tuple[str, ...]:
+    return tuple(run.summary[key] for key in ("fingerprint", "edition", "protocol"))
 
 
-def _named(listing: list[Listed], text: str) -> list[Listed]:
-    """Closer matches hide looser ones."""
+def _named(listing: list[Indexed], text: str) -> list[Indexed]:
+    """The runs that `text` names: by a model with its options, else by a model, else by an id."""
     pool, name = _scope(listing, text), text.removeprefix(IMPORTED).strip()
     prefix = name.lower() or "?"
     return (
         [each for each in pool if each.summary["model"] == name]
         or [each for each in pool if each.model == name]
-        or [e for e in pool if any(e.summary[k].startswith(prefix) for k in ("id", "entry"))]
+        or [e for e in pool if any(e.summary[k].startswith(prefix) for k in _IDS)]
     )
 
 
-def _select(listing: list[Listed], text: str, key: str) -> list[Listed]:
+def _select(listing: list[Indexed], text: str, key: str) -> list[Indexed]:
     """The runs that `text` names, which must agree in `key`."""
     if not (found := _named(listing, text)):
         raise UserError(

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from escbench.results.schema import Run
+    from escbench.results.run import Run
 
 Summary = dict[str, Any]
 Outcomes = Counter[tuple[int, int]]
@@ -45,31 +45,12 @@ def _totals(counts: Outcomes) -> tuple[Counter[int], Counter[int]]:
     return true, predicted
 
 
-def standing(run: Run) -> Summary:
-    """The part of a summary that says how far its score can be compared with others."""
-    return {
-        "protocol": run.settings.protocol,
-        "complete": run.complete,
-        "fold_origin": run.dataset.fold_origin,
-        "dataset_folds": len(run.dataset.fold_numbers),
-        "epochs": run.settings.epochs,
-        "recipe_epochs": run.about.recipe_epochs,
-        "shortened": run.shortened,
-        "reconstruction": run.about.reconstruction,
-        "pretraining": run.about.pretraining,
-        "imported": run.imported,
-        "folds": [
-            {"fold": fold.fold, "clips": len(fold.clips), "accuracy": fold.accuracy}
-            for fold in run.folds
-        ],
-    }
-
-
 def summary(run: Run) -> Summary:
     settings, latency, counts = run.settings, run.latency, outcomes([run])
     return {
         "id": run.id,
         "entry": run.entry,
+        "first_entry": run.first_entry or run.entry,
         "model": settings.model.label,
         "title": run.about.title,
         "features": settings.features.label,
@@ -77,10 +58,16 @@ def summary(run: Run) -> Summary:
         "recipe": settings.recipe.label if settings.recipe else None,
         "dataset": run.dataset.name,
         "fingerprint": run.dataset.fingerprint,
+        "edition": run.dataset.edition or None,
+        "fold_origin": run.dataset.fold_origin,
+        "dataset_folds": len(run.dataset.fold_numbers),
+        "protocol": settings.protocol,
+        "epochs": settings.epochs,
+        "recipe_epochs": run.about.recipe_epochs,
         "precision": settings.precision,
         "seed": run.seed,
         "accuracy": run.accuracy,
-        "macro_f1": macro_f1(counts),
+        "macro_f1": macro_f1(counts) if counts else None,
         "recall": recall(counts, run.dataset.classes),
         "parameters": run.parameters,
         "macs": run.macs,
@@ -93,5 +80,14 @@ def summary(run: Run) -> Summary:
         "versions": run.folds[-1].environment.versions,
         "finished": run.finished.isoformat(timespec="seconds"),
         "command": run.command,
-        **standing(run),
+        "complete": run.complete,
+        "shortened": run.shortened,
+        "reconstruction": run.about.reconstruction,
+        "pretraining": run.about.pretraining,
+        "imported": run.imported,
+        "caveats": run.caveats,
+        "folds": [
+            {"fold": fold.fold, "clips": len(fold.clips), "accuracy": fold.accuracy}
+            for fold in run.folds
+        ],
     }

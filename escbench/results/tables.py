@@ -1,10 +1,8 @@
-"""The tables of results.db. A change here needs a migration, and its name in `REVISION`."""
+"""The tables of results.db. After a change here it is rebuilt from the result files."""
 
 from typing import Any
 
 from sqlalchemy import JSON, Boolean, Column, Float, ForeignKey, Integer, MetaData, Table, Text
-
-REVISION = "0001"
 
 metadata = MetaData()
 
@@ -42,11 +40,13 @@ runs = Table(
     Column("stamp", Text, nullable=False),  # changes whenever the file does
     Column("id", Text, nullable=False),
     Column("entry", Text, nullable=False),
+    Column("design", Text, nullable=False),
     Column("model", Text, nullable=False),
     Column("imported", Boolean, nullable=False),
-    Column("accuracy", Float, nullable=False),
+    Column("accuracy", Float),
     Column("dataset", Integer, ForeignKey("datasets.key"), nullable=False),
-    Column("summary", JSON, nullable=False),
+    Column("summary", Text, nullable=False),  # JSON
+    Column("checksum", Integer, nullable=False),  # of the columns that commands read back
 )
 
 predictions = Table(
@@ -70,5 +70,6 @@ curves = Table(
     Column("train_accuracy", Float, nullable=False),
     Column("test_loss", Float),
     Column("test_accuracy", Float),
+    Column("validation_accuracy", Float),
     sqlite_with_rowid=False,
 )

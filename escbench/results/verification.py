@@ -1,37 +1,68 @@
-"""Check a run against itself and against its dataset's known fingerprint. No audio is needed."""
+"""Check a stranger's result file against itself and against its dataset's known fingerprint."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from escbench.errors import UserError
-from escbench.results.schema import DatasetRecord, Fold, Run, entry_id, run_id
+from escbench.results.dataset_record import DatasetRecord
+from escbench.results.fold import Fold
+from escbench.results.reading import ROUNDING, read_run
+from escbench.results.run import Run
+from escbench.results.settings import entry_id, run_id
 
 Item = TypeVar("Item")
 
-TOLERANCE = 1e-6  # allows for a mean taken in float32
+MAX_BYTES = 256_000_000
 
 
-def check(run: Run, known: Mapping[str, str]) -> None:
-    """Raise a `UserError` that names the first fault. `known` maps names to fingerprints."""
+def verified_run(path: Path, known: Mapping[str, str]) -> Run:
+    """The run in a file, or a `UserError` that names its first fault.
+
+    `known` maps the names of datasets to their fingerprints. No audio is needed.
+    """
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise UserError(
+            f"it holds {size / 1e6:,.0f} MB; the limit on a result file is {MAX_BYTES / 1e6:.0f} MB"
+        )
+    return read_run(path, partial(_check, known=known))
+
+
+def _check(run: Run, known: Mapping[str, str]) -> None:
     _check_dataset(run.dataset, known)
     if run.entry != entry_id(run.settings, run.dataset):
         raise UserError(
             "its entry id does not fit its contents: a setting, or a clip, label or fold of the "
             "dataset, was changed"
         )
-    if run.id != run_id(run.entry, run.seed):
+    if run.id != run_id(run.first_entry or run.entry, run.seed):
         raise UserError("its id does not fit its contents: the id or the seed was changed")
-    _check_coverage(run)
+    if run.fold_numbers != sorted(set(run.fold_numbers) & set(run.protocol.folds(run.dataset))):
+        raise UserError(
+            f"its folds {run.fold_numbers} are repeated, out of order or not among the dataset's"
+        )
     for fold in run.folds:
-        _check_scores(fold, run.dataset)
+        if (clip := _repeated(fold.clips)) is not None:
+            raise UserError(f"the clip {run.dataset.clips[clip]!r} is repeated in fold {fold.fold}")
+    if run.protocol.shuffles:
+        _check_shuffled_clips(run)
+    for fold in run.folds:
+        if not run.protocol.shuffles:
+            _check_scored_clips(fold, run)
+        _check_probabilities(fold, len(run.dataset.classes))
 
 
 def _check_dataset(dataset: DatasetRecord, known: Mapping[str, str]) -> None:
     for what, names in ("clip", dataset.clips), ("class", dataset.classes):
-        if len(set(names)) < len(names):
-            raise UserError(f"the {what} {_repeated(names)!r} is repeated in the dataset")
+        if (name := _repeated(names)) is not None:
+            raise UserError(f"the {what} {name!r} is repeated in the dataset")
+    if len(dataset.classes) > max(len(dataset.clips), 1000):
+        raise UserError(f"it claims {len(dataset.classes):,} classes, more than it has clips")
     fingerprint = dataset.fingerprint
     claims = {_plain(dataset.name), _plain(dataset.title)}
     for name, expected in known.items():
@@ -47,61 +78,57 @@ def _check_dataset(dataset: DatasetRecord, known: Mapping[str, str]) -> None:
         )
 
 
-def _check_coverage(run: Run) -> None:
-    dataset, protocol, numbers = run.dataset, run.settings.protocol, run.dataset.fold_numbers
-    if run.fold_numbers != sorted(set(run.fold_numbers) & set(numbers)):
+def _check_scored_clips(fold: Fold, run: Run) -> None:
+    dataset = run.dataset
+    prescribed = run.protocol.split(dataset, fold.fold, run.seed).scored
+    expected = set(np.flatnonzero(prescribed).tolist())
+    if strangers := set(fold.clips) - expected:
+        clip = min(strangers)
+        place = f"the {dataset.sides[clip]} set" if dataset.sides else f"fold {dataset.folds[clip]}"
         raise UserError(
-            f"its folds {run.fold_numbers} are repeated, out of order or not among the dataset's"
+            f"fold {fold.fold} scores the clip {dataset.clips[clip]!r}, which belongs to {place}: "
+            "a fold was changed"
         )
-    for fold in run.folds:
-        if len(set(fold.clips)) < len(fold.clips):
-            name = dataset.clips[_repeated(fold.clips)]
-            raise UserError(f"the clip {name!r} is repeated in fold {fold.fold}")
-
-    if protocol.startswith("shuffled"):
-        scored = [clip for fold in run.folds for clip in fold.clips]
-        if protocol == "shuffled-clips" and len(set(scored)) < len(scored):
-            raise UserError(
-                f"the clip {dataset.clips[_repeated(scored)]!r} is repeated across folds"
-            )
-        if run.complete and (missing := set(range(len(dataset.clips))).difference(scored)):
-            raise UserError(f"the clip {dataset.clips[min(missing)]!r} is missing: it was dropped")
-        return
-
-    members: dict[int, set[int]] = {number: set() for number in numbers}
-    for clip, number in enumerate(dataset.folds):
-        members[number].add(clip)
-    before = dict(zip(numbers, numbers[-1:] + numbers[:-1], strict=True))
-    for fold in run.folds:
-        expected = members[before[fold.fold] if protocol == "development" else fold.fold]
-        if strangers := set(fold.clips) - expected:
-            clip = min(strangers)
-            raise UserError(
-                f"fold {fold.fold} scores the clip {dataset.clips[clip]!r}, which belongs to "
-                f"fold {dataset.folds[clip]}: a fold was changed"
-            )
-        if missing := expected.difference(fold.clips):
-            raise UserError(
-                f"the clip {dataset.clips[min(missing)]!r} is missing from fold {fold.fold}: "
-                "it was dropped"
-            )
-
-
-def _check_scores(fold: Fold, dataset: DatasetRecord) -> None:
-    answers = zip(fold.clips, fold.predicted, strict=True)
-    accuracy = sum(dataset.labels[clip] == answer for clip, answer in answers) / len(fold.clips)
-    if abs(fold.accuracy - accuracy) > TOLERANCE:
+    if missing := expected.difference(fold.clips):
         raise UserError(
-            f"fold {fold.fold} states an accuracy of {fold.accuracy:.4%}, but its predictions "
-            f"score {accuracy:.4%}: the score or a prediction was edited"
+            f"the clip {dataset.clips[min(missing)]!r} is missing from fold {fold.fold}: "
+            "it was dropped"
         )
-    shares = [*fold.confidence, fold.segment_accuracy, fold.seen_share]
-    if min(shares) < 0 or max(shares) > 1 + TOLERANCE:
+
+
+def _check_shuffled_clips(run: Run) -> None:
+    """The draw cannot be repeated without the audio, but all folds together score every clip."""
+    names, scored = run.dataset.clips, [clip for fold in run.folds for clip in fold.clips]
+    if not run.protocol.divides_clips and (clip := _repeated(scored)) is not None:
+        raise UserError(f"the clip {names[clip]!r} is repeated across folds")
+    missing = set(range(len(names))).difference(scored)
+    if missing and run.complete and not run.dataset.sides:
+        raise UserError(f"the clip {names[min(missing)]!r} is missing: it was dropped")
+
+
+def _check_probabilities(fold: Fold, classes: int) -> None:
+    shares = [*fold.confidence, fold.segment_accuracy or 0, fold.seen_share or 0]
+    if min(shares) < 0 or max(shares) > 1 + ROUNDING:
         raise UserError(f"fold {fold.fold} has a confidence or a share that is not within 0 to 1")
+    fault = UserError(f"fold {fold.fold} has probabilities that do not fit its predictions")
+    try:
+        probabilities = fold.probabilities
+    except ValueError:
+        raise fault from None
+    if probabilities is None:
+        return
+    if (
+        probabilities.shape[1] != classes
+        or not 0 <= probabilities.min() <= probabilities.max() <= 1
+    ):
+        raise fault
+    chosen = probabilities[np.arange(len(probabilities)), fold.predicted]
+    if (chosen < probabilities.max(axis=1)).any():
+        raise UserError(f"{fault}: the score or a prediction was edited")
 
 
-def _repeated(items: list[Item]) -> Item:
-    return Counter(items).most_common(1)[0][0]
+def _repeated(items: Sequence[Item]) -> Item | None:
+    return Counter(items).most_common(1)[0][0] if len(set(items)) < len(items) else None
 
 
 def _plain(name: str) -> str:

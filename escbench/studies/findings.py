@@ -11,8 +11,8 @@ from escbench.report import wording
 from escbench.report.document import Document, Listing
 from escbench.report.figures import scores
 from escbench.report.figures.picture import Picture
+from escbench.results.dataset_record import DatasetRecord
 from escbench.results.entries import Entry
-from escbench.results.schema import DatasetRecord
 from escbench.studies import contrasts, describe
 from escbench.studies.declaration import Study
 

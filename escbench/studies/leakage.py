@@ -7,14 +7,14 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from escbench import protocols
 from escbench.report import wording
 from escbench.report.document import Document, Listing
 from escbench.results.entries import Entry
-from escbench.results.schema import Protocol
 from escbench.studies import contrasts, describe
 
-FAIR: Protocol = "official"
-PROTOCOLS: tuple[Protocol, ...] = (FAIR, "shuffled-clips", "shuffled-segments")
+FAIR = protocols.DEFAULT
+PROTOCOLS = (FAIR, *(each.name for each in protocols.every() if each.shuffles))
 
 
 @dataclass(frozen=True)

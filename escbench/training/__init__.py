@@ -1,1 +1,1 @@
-"""Recipes, classifiers and the one training loop."""
+"""Recipes and the one training loop, in plain torch."""

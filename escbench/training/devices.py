@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import torch
 
 from escbench.errors import UserError
-from escbench.results.schema import Precision
+from escbench.results.settings import Precision
 
 
 def choose_devices(text: str) -> list[torch.device]:

@@ -10,11 +10,12 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from escbench.accelerate import graph, turns
 from escbench.errors import UserError
 from escbench.files import atomic_writer
-from escbench.training import graph, randomness, snapshot, turns
-from escbench.training.classifier import Training
+from escbench.training import randomness, snapshot
 from escbench.training.examples import Examples
+from escbench.training.fitting import Training
 from escbench.training.recipe import Recipe
 from escbench.training.standardised import Standardised
 from escbench.training.step import Step

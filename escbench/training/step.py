@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from escbench.data.views import MAIN, WAVEFORM, crop_together
-from escbench.training.classifier import Training
 from escbench.training.examples import Examples
+from escbench.training.fitting import Training
 from escbench.training.recipe import Batch, Recipe
 from escbench.training.sampler import Sampler
 from escbench.training.standardised import Standardised

@@ -6,14 +6,14 @@ from typing import Any
 
 import torch
 
-from escbench.cost.clip import parameters
 from escbench.data.views import MAIN
 from escbench.errors import UserError, describe
+from escbench.evaluation.cost import parameters
+from escbench.models.pipeline import Pipeline
 from escbench.registry.choice import Choice, suggestion
 from escbench.registry.components import GIVEN, Component
-from escbench.registry.discovery import Failure, Plugin, Registry
+from escbench.registry.discovery import LoadFailure, Plugin, Registry
 from escbench.training import randomness
-from escbench.training.pipeline import Pipeline
 
 _CLASSES, _SECONDS = 10, 5.0  # what a model's size is given for
 _STATED = (
@@ -29,7 +29,7 @@ _STATED = (
 
 
 @dataclass(frozen=True)
-class Listed:
+class Installed:
     kind: str
     name: str
     summary: str
@@ -38,8 +38,8 @@ class Listed:
 
 @dataclass(frozen=True)
 class Catalogue:
-    components: list[Listed]
-    failures: list[Failure]
+    components: list[Installed]
+    failures: list[LoadFailure]
     duplicates: list[str]
 
 
@@ -52,7 +52,7 @@ def catalogue(kind: str | None = None, *, plugins: Plugin | Iterable[Plugin] = (
         )
     registry = Registry(plugins, quiet=True)
     listed = [
-        Listed(each.kind, each.name, each.summary, _source(each, registry))
+        Installed(each.kind, each.name, each.summary, _source(each, registry))
         for wanted in ([kind] if kind else GIVEN)
         for each in registry.components()
         if each.kind == wanted

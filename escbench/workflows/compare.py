@@ -6,7 +6,7 @@ from escbench.errors import UserError
 from escbench.folders import PathLike
 from escbench.results import statistics
 from escbench.results.entries import Entry, group_entries
-from escbench.results.schema import Run
+from escbench.results.run import Run
 from escbench.workflows.runs import open_store
 
 Side = str | Entry | Run | Iterable[Run]

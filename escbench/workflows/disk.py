@@ -13,8 +13,8 @@ from escbench.arguments import several
 from escbench.errors import UserError
 from escbench.folders import Folders, PathLike
 from escbench.results.layout import RunFiles
-from escbench.results.space import Item, Use, cache_items, home_items, run_items
-from escbench.results.store import Listed, Store
+from escbench.results.space import OwnFile, Use, cache_items, home_items, run_items
+from escbench.results.store import Indexed, Store
 from escbench.terminal import say
 
 FREEABLE = ("cache", "checkpoints", "weights")
@@ -98,13 +98,13 @@ def remove_runs(runs: str | Iterable[str], *, home: PathLike | None = None) -> i
     return freed
 
 
-def _items(store: Store, run: Listed) -> Iterable[Item]:
+def _items(store: Store, run: Indexed) -> Iterable[OwnFile]:
     if run.summary["imported"]:
-        return [Item(store.home / run.file, "results")]
+        return [OwnFile(store.home / run.file, "results")]
     return run_items(RunFiles(store.home, Path(run.file).parent.name))
 
 
-def _delete(items: Iterable[Item]) -> int:
+def _delete(items: Iterable[OwnFile]) -> int:
     freed = 0
     # A lock file goes last, because another process can take the lock once it is gone.
     for item in sorted(items, key=lambda item: item.path == item.lock):

@@ -14,8 +14,8 @@ from escbench.folders import Folders, PathLike
 from escbench.registry.discovery import Plugin, Registry
 from escbench.report.figures import scores
 from escbench.report.figures.picture import Format, Picture
+from escbench.results.dataset_record import DatasetRecord
 from escbench.results.entries import Entry, group_entries
-from escbench.results.schema import DatasetRecord
 from escbench.results.store import Store
 from escbench.terminal import say
 from escbench.workflows import spectrograms
@@ -42,7 +42,9 @@ def figures(
         raise UserError(f"There is no format {format!r}. Choose png, svg or pdf.")
     folders = Folders.resolve(data, home, cache)
     plugins = list(plugins) if isinstance(plugins, Iterator) else plugins  # it is read twice
-    (entry,) = group_entries(Store(folders.home).find_seeds(run))
+    if not (entries := group_entries(Store(folders.home).find_seeds(run))):
+        raise UserError(f"{run} was not scored, so it has no figures. Name a run that was tested.")
+    entry = entries[0]
     files = several(audio)
     source = [Path(file).expanduser() for file in files] or partial(
         _corpus, entry.dataset, dataset, plugins, folders

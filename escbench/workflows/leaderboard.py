@@ -7,7 +7,7 @@ from escbench.errors import UserError
 from escbench.folders import PathLike
 from escbench.registry.components import Component
 from escbench.registry.discovery import Registry
-from escbench.report.board import Catalogue, Contest, KnownDataset, contests
+from escbench.report.board import Contest, Declarations, KnownDataset, contests
 from escbench.report.leaderboard import write_leaderboard
 from escbench.results.reported import Reported
 from escbench.workflows.publish import Paths, Plugins, verify
@@ -26,20 +26,20 @@ def leaderboard(
 
 def gather(
     paths: Paths, plugins: Plugins, home: PathLike | None
-) -> tuple[list[Contest], Catalogue]:
+) -> tuple[list[Contest], Declarations]:
     """The results, sorted into contests, and what the plugins add to them."""
     files = several(paths)
     registry = Registry(plugins, quiet=bool(files))  # verifying names any broken plugin
-    catalogue = _catalogue(registry)
+    declared = _declarations(registry)
     found = verify(files, plugins=registry.plugins) if files else runs(home=home)
-    return contests(found, catalogue), catalogue
+    return contests(found, declared), declared
 
 
-def _catalogue(registry: Registry) -> Catalogue:
+def _declarations(registry: Registry) -> Declarations:
     reported: dict[str, list[Reported]] = {}
     for each in registry.components("reported"):
         reported.setdefault(each.summary.rstrip(".") or each.name, []).extend(_rows(each))
-    return Catalogue(
+    return Declarations(
         datasets={
             each.name: KnownDataset(*(each.traits[n] for n in ("title", "fingerprint", "citation")))
             for each in registry.components("dataset")

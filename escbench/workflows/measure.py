@@ -7,11 +7,11 @@ import filelock
 
 from escbench.errors import UserError
 from escbench.execution import latency
-from escbench.execution.weights import Local
 from escbench.folders import PathLike
+from escbench.models.weights import Local
 from escbench.registry.discovery import Plugin
 from escbench.results.layout import RunFiles
-from escbench.results.schema import Run
+from escbench.results.run import Run
 from escbench.training.devices import choose_devices
 from escbench.workflows.runs import open_store
 

@@ -13,10 +13,10 @@ from torch import Tensor
 from escbench.data import audio
 from escbench.data.views import MAIN
 from escbench.errors import UserError
-from escbench.execution.weights import Local, TrainedModel, weights_of
 from escbench.folders import PathLike
+from escbench.models.weights import Local, TrainedModel, weights_of
 from escbench.registry.discovery import Plugin, Registry
-from escbench.results.schema import Run
+from escbench.results.run import Run
 from escbench.training.devices import choose_devices, reproducible
 from escbench.workflows.runs import open_store
 

@@ -11,9 +11,9 @@ from escbench.folders import PathLike
 from escbench.registry.discovery import Plugin, Registry
 from escbench.results.layout import FOLD_FILE, LOCAL
 from escbench.results.portable import portable_command, without_paths
-from escbench.results.reading import read_run, share_datasets
-from escbench.results.schema import Run
-from escbench.results.verification import check
+from escbench.results.reading import share_datasets
+from escbench.results.run import Run
+from escbench.results.verification import verified_run
 from escbench.workflows.runs import open_store
 
 Paths = PathLike | Iterable[PathLike]
@@ -53,11 +53,6 @@ def _for_publication(run: Run) -> Run:
         content["dataset"][key] = without_paths(content["dataset"][key])
     for fold in content["folds"]:
         fold["environment"] = without_paths(fold["environment"])
-        fold["confidence"] = [round(each, 4) for each in fold["confidence"]]
-        fold["curve"] = [
-            {name: round(value, 4) for name, value in point.items() if value is not None}
-            for point in fold["curve"]
-        ]
     return Run.model_validate(content)
 
 
@@ -78,8 +73,7 @@ def verify(paths: Paths, *, plugins: Plugins = ()) -> list[Run]:
     def passing() -> Iterator[Run]:
         for file in files:
             try:
-                check(run := read_run(file), known)
-                yield run
+                yield verified_run(file, known)
             except UserError as error:
                 faults.append(f"{file} is rejected: {error}.")
 

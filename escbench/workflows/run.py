@@ -5,12 +5,13 @@ import os
 from dataclasses import dataclass
 from typing import Unpack
 
+from escbench import protocols
 from escbench.arguments import OneOrMore, several
 from escbench.errors import UserError
 from escbench.execution.request import Request
 from escbench.execution.runner import pending_folds
 from escbench.folders import PathLike
-from escbench.results.schema import Protocol, Run
+from escbench.results.run import Run
 from escbench.workflows.setup import Setup, make_runner
 
 
@@ -30,7 +31,7 @@ def run(
     features: OneOrMore[str | None] = None,
     attention: OneOrMore[str | None] = None,
     recipe: str | None = None,
-    protocol: Protocol = "official",
+    protocol: str = protocols.DEFAULT,
     epochs: int | None = None,
     folds: OneOrMore[int] | None = None,
     seeds: OneOrMore[int] = 0,
@@ -51,7 +52,7 @@ def plan(
     features: OneOrMore[str | None] = None,
     attention: OneOrMore[str | None] = None,
     recipe: str | None = None,
-    protocol: Protocol = "official",
+    protocol: str = protocols.DEFAULT,
     epochs: int | None = None,
     folds: OneOrMore[int] | None = None,
     seeds: OneOrMore[int] = 0,
@@ -78,7 +79,7 @@ def grid(
     features: OneOrMore[str | None],
     attention: OneOrMore[str | None],
     recipe: str | None,
-    protocol: Protocol,
+    protocol: str,
     epochs: int | None,
     folds: OneOrMore[int] | None,
     seeds: OneOrMore[int],

@@ -9,7 +9,7 @@ from escbench.results.store import Store
 
 if TYPE_CHECKING:
     from escbench.results.entries import Entry
-    from escbench.results.schema import Run
+    from escbench.results.run import Run
     from escbench.results.summary import Summary
 
 

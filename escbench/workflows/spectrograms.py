@@ -15,10 +15,10 @@ from escbench.errors import UserError
 from escbench.registry.discovery import Plugin
 from escbench.report.figures.maps import Maps
 from escbench.results.layout import RunFiles
-from escbench.results.schema import Run
+from escbench.results.run import Run
 
 if TYPE_CHECKING:
-    from escbench.execution.weights import TrainedModel
+    from escbench.models.weights import TrainedModel
 
 MOST_CLIPS = 12
 _CLASSES = 6
@@ -34,7 +34,7 @@ def trained_model(run: Run, plugins: Plugin | Iterable[Plugin], home: Path) -> T
     import torch
 
     from escbench.data.views import MAIN
-    from escbench.execution.weights import Local, TrainedModel
+    from escbench.models.weights import Local, TrainedModel
 
     model = TrainedModel.load(path, Local.beside(path).registry(plugins), torch.device("cpu"))
     if 1 in model.pipeline.shapes[MAIN][1:]:
@@ -57,8 +57,8 @@ def picture(model: TrainedModel, clips: Sequence[tuple[str, Path]], about: str) 
     import torch
 
     from escbench.data.views import MAIN
-    from escbench.training.assembly import Attended
-    from escbench.training.network import Network
+    from escbench.models.assembly import Attended
+    from escbench.models.network import Network
 
     if len(clips) > MOST_CLIPS:
         raise UserError(f"A figure holds at most {MOST_CLIPS} audio files, not {len(clips)}.")

@@ -19,8 +19,8 @@ from escbench.registry.discovery import Registry
 from escbench.registry.names import parse, spell
 from escbench.report.document import Listing
 from escbench.report.figures.picture import Picture
+from escbench.results.dataset_record import DatasetRecord
 from escbench.results.entries import Entry
-from escbench.results.schema import DatasetRecord
 from escbench.studies.declaration import Row, Study
 from escbench.studies.findings import Findings
 from escbench.training.examples import Examples

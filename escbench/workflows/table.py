@@ -9,26 +9,26 @@ from escbench.report.papers import papers
 from escbench.workflows.leaderboard import gather
 from escbench.workflows.publish import Paths, Plugins
 
-Format = Literal["markdown", "latex", "csv"]
-View = Literal["rankings", "equal-training", "papers"]
+TableFormat = Literal["markdown", "latex", "csv"]
+TableView = Literal["rankings", "equal-training", "papers"]
 
 
 def table(
     paths: Paths = (),
     *,
-    format: Format = "markdown",
-    view: View = "rankings",
+    format: TableFormat = "markdown",
+    view: TableView = "rankings",
     plugins: Plugins = (),
     home: PathLike | None = None,
 ) -> str:
     """One view of the leaderboard as text, from these result files or from the stored runs."""
-    for name, value, choices in [("format", format, Format), ("view", view, View)]:
+    for name, value, choices in [("format", format, TableFormat), ("view", view, TableView)]:
         if value not in get_args(choices):
             raise UserError(f"There is no {name} {value!r}. Use {', '.join(get_args(choices))}.")
-    contests, catalogue = gather(paths, plugins, home)
+    contests, declared = gather(paths, plugins, home)
 
     if view == "papers":
-        comparison = papers(contests, catalogue)
+        comparison = papers(contests, declared)
         typeset, records = [tables.papers_table(comparison)], [*tables.papers_records(comparison)]
     else:
         if not contests:

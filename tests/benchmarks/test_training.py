@@ -23,7 +23,7 @@ import pytest
 import torch
 
 import escbench
-from escbench.cost.environment import hardware
+from escbench.evaluation.environment import hardware
 from escbench.execution.request import Request
 from escbench.threads import limited_threads
 from escbench.training.devices import choose_devices, choose_precision

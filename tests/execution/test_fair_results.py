@@ -10,7 +10,7 @@ import torch
 
 import escbench
 from escbench.data import audio
-from escbench.execution.weights import TrainedModel
+from escbench.models.weights import TrainedModel
 from escbench.registry.discovery import Registry
 from escbench.results.layout import RunFiles
 from support.plugins import PLUGINS

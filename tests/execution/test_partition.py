@@ -1,13 +1,12 @@
 from types import SimpleNamespace
-from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import escbench
+from escbench import protocols
 from escbench.execution.partition import partition
-from escbench.results.schema import Protocol
 from support.views import view_of
 
 CLIPS = 12
@@ -20,6 +19,7 @@ DATASET = SimpleNamespace(
     groups=[str(clip) for clip in range(CLIPS)],
     folds=[1 + clip % 4 for clip in range(CLIPS)],
     fold_numbers=[1, 2, 3, 4],
+    sides=[],
 )
 
 
@@ -38,7 +38,9 @@ def clips(examples, copies):
     return {row // copies for each in spans for row, _ in origins(examples, each)}
 
 
-@pytest.mark.parametrize("protocol", [p for p in get_args(Protocol) if p != "shuffled-segments"])
+@pytest.mark.parametrize(
+    "protocol", [p.name for p in protocols.every() if p.scores and not p.divides_clips]
+)
 @given(lengths(3), st.integers(0, 9))
 def test_no_copy_of_a_held_out_clip_is_trained_on(protocol, sizes, seed):
     scored = []

@@ -22,7 +22,7 @@ def test_fused_layers_equal_torchs(shape, pool, dtype):
 )
 def test_a_graph_trains_the_weights_that_eager_steps_do(model, recipe, tmp_path, monkeypatch):
     captured = train(model, recipe=recipe, device="cuda", epochs=6)
-    monkeypatch.setattr("escbench.training.graph.capture", lambda step: None)
+    monkeypatch.setattr("escbench.accelerate.graph.capture", lambda step: None)
     eager = train(model, recipe=recipe, device="cuda", epochs=6, home=tmp_path)
     assert (captured.folds[0].step, eager.folds[0].step) == ("cuda-graph", "eager")
     assert same_weights(weights(captured), weights(eager, home=tmp_path))
@@ -31,7 +31,7 @@ def test_a_graph_trains_the_weights_that_eager_steps_do(model, recipe, tmp_path,
 @pytest.mark.parametrize("quirk", ["counter", "python-random", "item"])
 def test_what_a_graph_would_freeze_trains_eagerly(quirk, tmp_path, monkeypatch):
     tried = train(f"small[quirk={quirk}]", device="cuda")
-    monkeypatch.setattr("escbench.training.graph.capture", lambda step: None)
+    monkeypatch.setattr("escbench.accelerate.graph.capture", lambda step: None)
     untried = train(f"small[quirk={quirk}]", device="cuda", home=tmp_path)
     assert tried.folds[0].step == "eager"
     assert same_weights(weights(tried), weights(untried, home=tmp_path))

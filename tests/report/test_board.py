@@ -2,12 +2,13 @@ import pytest
 
 from escbench.report.board import contests
 from escbench.report.papers import papers
+from escbench.results.settings import Code
 from support.boards import OFFICIAL, catalogue, paper, timed
 from support.runs import make_dataset, make_part, make_run
 
 
 def names(rankings):
-    return {each.title: [place.listing.name for place in each.places] for each in rankings}
+    return {each.title: [place.competitor.name for place in each.places] for each in rankings}
 
 
 def test_pretrained_and_partial_entries_are_kept_apart():
@@ -42,9 +43,18 @@ def test_a_dataset_is_known_by_its_fingerprint():
         make_run(n, dataset=d) for n, d in zip("abc", [OFFICIAL, edition, namesake], strict=True)
     ]
     known, unknown = contests(runs, catalogue())
-    assert (known.title, known.known_as, len(known.listings)) == ("Sounds", "sounds", 2)
+    assert (known.title, known.known_as, len(known.competitors)) == ("Sounds", "sounds", 2)
     assert unknown.known_as is None
     assert unknown.title.startswith("Sounds (")
+
+
+def test_editions_are_never_ranked_together_and_are_named():
+    copies = [{}, {"edition": "16 kHz copy"}, {"edition": "", "audio": "abcdef01"}]
+    runs = [make_run(dataset=OFFICIAL.model_copy(update=each)) for each in copies]
+    found = contests(runs, catalogue())
+    titles = ["Sounds", "Sounds, 16 kHz copy", "Sounds, unknown edition abcdef"]
+    assert [contest.title for contest in found] == titles
+    assert [run.caveats for run in runs] == [[], ["16 kHz copy"], ["unknown edition abcdef"]]
 
 
 def test_unofficial_data_with_other_audio_is_another_dataset():
@@ -72,16 +82,16 @@ def test_equal_training_means_the_same_recipe_and_budget():
 
 
 def test_two_versions_of_a_model_can_be_told_apart():
-    edited = make_part("tiny").model_copy(update={"code": "edited"})
+    edited = make_part("tiny").model_copy(update={"code": Code(edits="edited")})
     (contest,) = contests([make_run("tiny"), make_run(edited)], catalogue())
-    assert len({each.name for each in contest.listings}) == 2
+    assert len({each.name for each in contest.competitors}) == 2
 
 
 def test_latency_is_kept_by_hardware():
     runs = [timed(make_run("a"), cpu=9, gpu=1), timed(make_run("a", seed=1), gpu=2)]
     (contest,) = contests([*runs, timed(make_run("b"), gpu=3)], catalogue())
     assert contest.hardware == ["Test GPU", "Test CPU, 2 threads"]
-    times = {name: each.median_ms for name, each in contest.listings[0].latencies.items()}
+    times = {name: each.median_ms for name, each in contest.competitors[0].latencies.items()}
     assert times == {"Test GPU": 1, "Test CPU, 2 threads": 9}
 
 

@@ -29,7 +29,7 @@ def test_figures(word, value, text):
 
 
 def test_a_plain_run_has_no_caveats():
-    assert wording.caveats(make_run()) == []
+    assert make_run().caveats == []
 
 
 def test_every_caveat_is_said():
@@ -42,7 +42,7 @@ def test_every_caveat_is_said():
         "reconstruction",
         "imported",
     ]
-    assert wording.caveats(run) == wording.caveats(summary(run)) == notes
+    assert run.caveats == summary(run)["caveats"] == notes
     [entry] = group_entries([run, make_run(seed=1, folds=[3], **options)])
     seeds = ["one seed: training noise unknown", "1 seed on other folds left out"]
     assert wording.entry_caveats(entry) == notes + seeds

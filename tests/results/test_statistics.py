@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from escbench import UserError
 from escbench.results import bootstrap
 from escbench.results.entries import group_entries
+from escbench.results.settings import Code
 from escbench.results.statistics import compare, holm
 from support.runs import make_dataset, make_part, make_run
 from support.simulation import World
@@ -97,7 +98,7 @@ def test_entries_on_other_clips_are_never_paired(other, cause):
 
 
 def test_every_setting_that_differs_is_named():
-    edited = make_part("tiny").model_copy(update={"code": "0" * 16})
+    edited = make_part("tiny").model_copy(update={"code": Code(edits="0" * 16)})
     other = entry(edited, attention="se", recipe=None, protocol="shuffled-clips", seeds=[0, 1])
     settings = compare(entry(), other).settings
     assert settings.pop("model")[1] == "tiny (code 00000000)"

@@ -5,11 +5,8 @@ import sys
 from contextlib import closing
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 from escbench import UserError
-from escbench.results import database, tables
 from escbench.results.layout import RunFiles
 from escbench.results.store import Store
 from support import ROOT
@@ -44,19 +41,30 @@ def test_sqlite_holds_every_prediction_and_curve(store):
     assert sql(store, "SELECT count(*) FROM curves") == [(35,)]
 
 
-def test_the_migrations_make_todays_tables():
-    with database.transaction(None) as connection:
-        context = MigrationContext.configure(connection)
-        assert context.get_current_revision() == tables.REVISION
-        assert compare_metadata(context, tables.metadata) == []
+def test_a_database_of_another_release_is_rebuilt_in_silence(store, capsys):
+    run = store.save(make_run())
+    sql(store, "ALTER TABLE runs DROP COLUMN design")
+    sql(store, "PRAGMA user_version = 7")
+    assert store.runs() == [run]
+    assert sql(store, "SELECT count(*) FROM predictions") == [(200,)]
+    assert (capsys.readouterr().err, list(store.home.glob("*.damaged-*"))) == ("", [])
 
 
-def test_a_newer_database_is_refused_and_kept(store):
+@pytest.mark.parametrize("flipped", [b'"seed": 1', b'"seex": 0', b'"seed"\xff 0'])
+def test_a_changed_byte_in_the_database_is_noticed(store, flipped):
     store.save(make_run())
-    sql(store, "UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(UserError, match="newer escbench"):
-        store.runs()
-    assert sql(store, "SELECT count(*) FROM runs") == [(1,)]
+    listing, file = store.listing(), store.home / "results.db"
+    file.write_bytes(file.read_bytes().replace(b'"seed": 0', flipped))
+    assert store.listing() == listing
+    assert len(list(store.home.glob("*.damaged-*"))) == 1
+
+
+def test_a_changed_score_is_never_believed(store, capsys):
+    run = store.save(make_run())
+    file, stated = RunFiles(store.home, run.id).result, f'"accuracy":{run.folds[0].accuracy},'
+    file.write_text(file.read_text().replace(stated, '"accuracy":0.999,', 1))
+    assert store.runs() == []
+    assert "fold 1 states an accuracy of 99.9000%" in capsys.readouterr().err
 
 
 def test_saving_other_folds_of_a_run_keeps_the_earlier_ones(store):

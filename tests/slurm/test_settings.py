@@ -5,12 +5,12 @@ import torch
 
 import escbench
 from escbench.execution.request import Resources
+from escbench.execution.slurm.allocation import Allocation
 from escbench.execution.slurm.cluster import Cluster
-from escbench.execution.slurm.settings import Settings
 
 
 def settings(slurm, **others):
-    return Settings.of(Resources(executor="slurm", slurm=slurm, **others))
+    return Allocation.of(Resources(executor="slurm", slurm=slurm, **others))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 import escbench
-from escbench.report.board import Catalogue, KnownDataset
+from escbench.report.board import Declarations, KnownDataset
 from support.runs import ENVIRONMENT, make_dataset
 
 OFFICIAL = make_dataset("sounds", fold_origin="official")
@@ -21,7 +21,7 @@ def paper(**fields):
 
 def catalogue(*rows, models=()):
     known = KnownDataset("Sounds", OFFICIAL.fingerprint, "")
-    return Catalogue({"sounds": known}, models, {"Papers": rows} if rows else {})
+    return Declarations({"sounds": known}, models, {"Papers": rows} if rows else {})
 
 
 def timed(run, **milliseconds):

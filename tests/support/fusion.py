@@ -5,8 +5,8 @@ import copy
 import torch
 from torch import nn
 
+from escbench.accelerate.fusion import fused
 from escbench.threads import limited_threads
-from escbench.training.fusion import fused
 
 CASES = [
     ((4, 32, 6, 8), nn.MaxPool2d(2)),

@@ -7,9 +7,12 @@ from statistics import NormalDist
 import numpy as np
 
 from escbench.digest import digest
-from escbench.results import schema
+from escbench.results.dataset_record import ORIGINAL, DatasetRecord
+from escbench.results.fold import Environment, Epoch, Fold, pack
+from escbench.results.run import About, Latency, Run
+from escbench.results.settings import Code, Part, Settings, entry_id, run_id
 
-ENVIRONMENT = schema.Environment(
+ENVIRONMENT = Environment(
     hardware="Test CPU", device="cpu", threads=2, versions={"escbench": "0.1.0", "torch": "2.13.0"}
 )
 
@@ -18,13 +21,14 @@ ENVIRONMENT = schema.Environment(
 def make_dataset(name="toy", clips=200, classes=10, folds=5, per_recording=2, fold_origin="given"):
     """Each recording's clips share a label and a fold."""
     recordings = [clip // per_recording for clip in range(clips)]
-    return schema.DatasetRecord(
+    return DatasetRecord(
         name=name,
         title=name.upper(),
         fold_origin=fold_origin,
         duration=5.0,
         fixed_length=False,
         audio=digest(name),
+        edition=ORIGINAL if fold_origin == "official" else "",
         classes=[f"class {index}" for index in range(classes)],
         clips=[f"{name}-{clip:06}" for clip in range(clips)],
         labels=[recording // folds % classes for recording in recordings],
@@ -35,7 +39,7 @@ def make_dataset(name="toy", clips=200, classes=10, folds=5, per_recording=2, fo
 
 def make_part(label, **options):
     name = label.partition("[")[0]
-    return schema.Part(name=name, label=label, options=options, code=digest(name))
+    return Part(name=name, label=label, options=options, code=Code(edits=digest(name)))
 
 
 def make_run(
@@ -61,7 +65,7 @@ def make_run(
     All models find the same recordings hard. `about` replaces fields of `About`.
     """
     dataset = dataset or make_dataset()
-    settings = schema.Settings(
+    settings = Settings(
         model=make_part(model) if isinstance(model, str) else model,
         features=make_part(features),
         attention=make_part(attention),
@@ -70,10 +74,10 @@ def make_run(
         epochs=epochs if recipe else None,
         protocol=protocol,
         precision="float32",
-        core=digest("core"),
+        core=Code(version=1),
     )
-    entry = schema.entry_id(settings, dataset)
-    identity = schema.run_id(entry, seed)
+    entry = entry_id(settings, dataset)
+    identity = run_id(entry, seed)
     rng = np.random.default_rng(int(identity, 16))
     labels = np.array(dataset.labels)
     if correct is None:
@@ -92,12 +96,14 @@ def make_run(
         scored = numbers[numbers.index(number) - 1] if protocol == "development" else number
         clips = np.flatnonzero(membership == scored)
         score = float(np.mean(predicted[clips] == labels[clips]))
+        confidence = rng.uniform(0.5, 1, len(clips)).round(4)
         results.append(
-            schema.Fold(
+            Fold(
                 fold=number,
                 clips=clips.tolist(),
                 predicted=predicted[clips].tolist(),
-                confidence=rng.uniform(0.3, 1, len(clips)).round(4).tolist(),
+                confidence=confidence.tolist(),
+                packed_probabilities=pack(_probabilities(dataset, predicted[clips], confidence)),
                 accuracy=score,
                 segment_accuracy=0.9 * score,
                 seen_share=0.8 if protocol.startswith("shuffled") else 0.0,
@@ -122,18 +128,25 @@ def make_run(
         "command": f"escbench run --model {label} --dataset {dataset.name} --seeds {seed}",
     }
     timings = [] if latency_ms is None else [latency_ms]
-    return schema.Run(
+    return Run(
         id=identity,
         entry=entry,
         seed=seed,
         settings=settings,
-        about=schema.About(**described | about),
+        about=About(**described | about),
         dataset=dataset,
         folds=results,
         latencies=[
-            schema.Latency(median_ms=ms, p95_ms=1.3 * ms, environment=ENVIRONMENT) for ms in timings
+            Latency(median_ms=ms, p95_ms=1.3 * ms, environment=ENVIRONMENT) for ms in timings
         ],
     )
+
+
+def _probabilities(dataset, predicted, confidence):
+    classes = len(dataset.classes)
+    probabilities = np.repeat((1 - confidence[:, None]) / (classes - 1), classes, axis=1)
+    probabilities[np.arange(len(predicted)), predicted] = confidence
+    return probabilities
 
 
 def _curve(epochs, accuracy):
@@ -142,7 +155,7 @@ def _curve(epochs, accuracy):
         left = 0.02 ** (epoch / epochs)
         observed = epoch % 2 == 0 or epoch == epochs
         points.append(
-            schema.Epoch(
+            Epoch(
                 epoch=epoch,
                 train_loss=0.1 + 2.2 * left,
                 train_accuracy=1 - left,

@@ -11,7 +11,7 @@ import safetensors.torch
 import soundfile
 
 import escbench
-from escbench.execution.weights import read_card
+from escbench.models.weights import read_card
 from escbench.results.layout import RunFiles
 from support import cli
 from support.authoring import QUICK, TINY, write

@@ -1,14 +1,13 @@
 import json
 import os
 import shlex
-from typing import get_args
 
 import pytest
 
 import escbench
-from escbench import UserError
+from escbench import UserError, protocols
 from escbench.registry.names import spell
-from escbench.results import reading, schema
+from escbench.results import settings, verification
 from escbench.results.store import Store
 from support import cli
 from support.runs import make_dataset, make_part, make_run
@@ -27,9 +26,9 @@ def exported(folder, run=None, edit=None, forge_ids=False):
         content = json.loads(path.read_text())
         edit(content)
         if forge_ids:
-            run = schema.Run.model_validate(content)
-            content["entry"] = schema.entry_id(run.settings, run.dataset)
-            content["id"] = schema.run_id(content["entry"], run.seed)
+            run = escbench.Run.model_validate(content)
+            content["entry"] = settings.entry_id(run.settings, run.dataset)
+            content["id"] = settings.run_id(content["entry"], run.seed)
         path.write_text(json.dumps(content))
     return path
 
@@ -62,7 +61,7 @@ def setting(*keys, to):
     return edit
 
 
-@pytest.mark.parametrize("protocol", get_args(schema.Protocol))
+@pytest.mark.parametrize("protocol", [each.name for each in protocols.every() if each.scores])
 @pytest.mark.parametrize("folds", [None, [1, 4]])
 def test_an_export_verifies(tmp_path, protocol, folds):
     run = make_run(dataset=BIRDS, protocol=protocol, folds=folds)
@@ -87,7 +86,7 @@ EDITS = [
     (setting("settings", "epochs", to=1), "entry id does not fit"),
     (setting("seed", to=7), "the id or the seed was changed"),
     (setting("id", to="../../elsewhere"), "the id or the seed was changed"),
-    (setting("format", to=2), "newer format version 2.*upgrade escbench"),
+    (setting("format", to=3), "newer format version 3.*upgrade escbench"),
     (lambda run: run.pop("format"), "not a result file"),
     (setting("folds", to=[]), "no fold is scored"),
     (setting("folds", 0, "clips", 0, to=-200), "not in the dataset"),
@@ -96,7 +95,15 @@ EDITS = [
     (setting("folds", 0, "accuracy", to=float("nan")), "not JSON"),
     (setting("folds", 0, "parameters", to=10**400), "folds.0.parameters"),
     (setting("folds", 0, "finished", to="0001-01-01T00:00:00+05:00"), "impossible"),
-    (setting("accuracy", to=0.99), "accuracy: Extra inputs"),
+    (setting("accuracy", to=0.99), "the score was edited"),
+    (setting("settings", "model", "options", to={"width": 3}), "does not fit its checksum"),
+    (setting("settings", "protocol", to="later"), "no protocol 'later'; upgrade"),
+    (setting("dataset", "leaks", to=True), "does not fit its checksum"),
+    (setting("dataset", "edition", to="another"), "entry id does not fit"),
+    (setting("folds", 0, "packed_probabilities", to="AAAA"), "probabilities that do not fit"),
+    (setting("folds", 0, "curve", "train_loss", 0, to=1e308), "curve.0.train_loss"),
+    (setting("latencies", 0, "median_ms", to=5e-324), "median_ms"),
+    (lambda run: run["dataset"]["classes"].extend(map(str, range(4000))), "4,010 classes"),
 ]
 
 
@@ -132,6 +139,7 @@ def test_only_shuffled_segments_may_score_a_clip_twice(tmp_path):
         exported(tmp_path, make_run(protocol=protocol, folds=[1, 2]), again)
         for protocol in ("shuffled-segments", "shuffled-clips")
     )
+    segments.write_text(escbench.Run.model_validate_json(segments.read_text()).model_dump_json())
     assert escbench.verify(segments)[0].fold_numbers == [1, 2]
     with pytest.raises(UserError, match="repeated across folds"):
         escbench.verify(clips)
@@ -157,7 +165,7 @@ def test_other_files_are_rejected_without_a_traceback(tmp_path, content):
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
-    os.truncate(path := exported(tmp_path), reading.MAX_BYTES + 1)
+    os.truncate(path := exported(tmp_path), verification.MAX_BYTES + 1)
     with pytest.raises(UserError, match="limit on a result file is 256 MB"):
         escbench.verify(path)
 
@@ -207,7 +215,7 @@ def test_an_export_holds_no_local_path_and_keeps_its_id(tmp_path, path):
 
 
 def test_runs_with_different_paths_stay_different():
-    first, second = (make_run(make_part("tiny", weights=f"/{n}/w.pt")) for n in "ab")
+    first, second = (make_run(f"tiny[weights=/{n}/w.pt]") for n in "ab")
     assert first.entry != second.entry
 
 

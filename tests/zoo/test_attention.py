@@ -10,8 +10,8 @@ from torch import nn
 
 import escbench
 from escbench import Shape, UserError
+from escbench.models.pipeline import Pipeline
 from escbench.registry.discovery import Registry
-from escbench.training.pipeline import Pipeline
 from escbench_zoo.attention.coordinate import CoordinateAttention
 from escbench_zoo.attention.squeeze_excitation import SqueezeExcitation
 from escbench_zoo.attention.temporal_frequency import collapse

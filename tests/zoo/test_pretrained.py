@@ -8,8 +8,8 @@ import torch
 
 import escbench
 from escbench.data.feature import extract
+from escbench.models.pipeline import Pipeline
 from escbench.registry.discovery import Registry
-from escbench.training.pipeline import Pipeline
 from escbench_zoo.pretrained import checkpoints
 from escbench_zoo.pretrained.audio import hf_embedding, hf_input
 from escbench_zoo.pretrained.checkpoints import locate, pin

@@ -4,8 +4,8 @@ import torch
 from torch import nn
 
 import escbench
+from escbench.models.pipeline import Pipeline
 from escbench.registry.discovery import Registry
-from escbench.training.pipeline import Pipeline
 from escbench_zoo.features.mfcc_zcr import mfcc_zcr
 from escbench_zoo.features.piczak import piczak_logmel
 from escbench_zoo.features.standard_waveform import standard_waveform

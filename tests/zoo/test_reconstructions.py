@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 import escbench
 from escbench.data.feature import extract
 from escbench.data.views import View
+from escbench.models.pipeline import Pipeline
 from escbench.registry.discovery import Registry
 from escbench.training import loop
-from escbench.training.pipeline import Pipeline
 from escbench_zoo.features.scalogram import scalogram
 from escbench_zoo.models.naa import trim
 from escbench_zoo.models.pso_cnn import Trials

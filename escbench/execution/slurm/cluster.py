@@ -19,12 +19,13 @@ from escbench.errors import UserError
 from escbench.execution.fold import Job, finished_fold
 from escbench.execution.local import Outcome
 from escbench.execution.request import Resources
+from escbench.execution.slurm.allocation import Allocation
 from escbench.execution.slurm.queue import DISK_LAG_SECONDS, Queue
-from escbench.execution.slurm.settings import Settings
 from escbench.execution.slurm.task import REQUEUES, Task, Work, measure_runs, train_fold
 from escbench.execution.worker import Failure
 from escbench.registry.discovery import Registry
-from escbench.results.schema import Latency, Precision, Run
+from escbench.results.run import Latency, Run
+from escbench.results.settings import Precision
 from escbench.results.space import slurm_folder, slurm_lock
 from escbench.terminal import say
 from escbench.training.devices import choose_precision
@@ -44,10 +45,10 @@ class Cluster:
 
     def __init__(self, resources: Resources, home: Path) -> None:
         self._resources, self._home = resources, home
-        self._settings = Settings.of(resources)
-        self.device = self._settings.device
+        self._allocation = Allocation.of(resources)
+        self.device = self._allocation.device
         self.threads = resources.threads or (
-            self._settings.cpus if self.device.type == "cpu" else 1
+            self._allocation.cpus if self.device.type == "cpu" else 1
         )
         # A run's id holds its precision, so it is settled before any node is seen.
         self.precision: Precision = (
@@ -90,16 +91,16 @@ class Cluster:
         import submitit
 
         name = uuid.uuid4().hex[:16]
-        folder, cpus = slurm_folder(self._home) / name, self._settings.cpus or threads
+        folder, cpus = slurm_folder(self._home) / name, self._allocation.cpus or threads
         folder.mkdir(parents=True)
         executor = submitit.SlurmExecutor(folder, max_num_timeout=REQUEUES)
         queue = Queue(f"escbench-{name}")
         flags = {
-            key.replace("-", "_"): value or True for key, value in self._settings.others.items()
+            key.replace("-", "_"): value or True for key, value in self._allocation.others.items()
         }
         executor.update_parameters(
             job_name=queue.name,
-            time=self._settings.minutes,
+            time=self._allocation.minutes,
             cpus_per_task=cpus,
             wckey=None,
             stderr_to_stdout=True,

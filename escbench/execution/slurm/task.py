@@ -9,13 +9,13 @@ from typing import Any
 
 import torch
 
+from escbench.accelerate.heap import keep_freed_memory
 from escbench.errors import UserError
 from escbench.execution.fold import Job
-from escbench.execution.heap import keep_freed_memory
 from escbench.execution.latency import measure_latency
 from escbench.execution.worker import Failure, run_together
 from escbench.registry.discovery import Registry
-from escbench.results.schema import Latency, Run
+from escbench.results.run import Latency, Run
 from escbench.training.devices import choose_devices, choose_precision
 
 Work = Callable[[torch.device], Any]

@@ -1,0 +1,1 @@
+"""Faster ways to run the same training. escbench gives right results without any of them."""

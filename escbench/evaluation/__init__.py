@@ -1,0 +1,1 @@
+"""Scoring a trained model, and measuring what it costs."""

@@ -1,0 +1,52 @@
+"""What a model is: something that fits on training clips and returns class probabilities."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+import torch
+from torch import Tensor
+
+from escbench.errors import UserError
+from escbench.training.examples import Examples, Spans
+from escbench.training.fitting import Training
+
+
+class Classifier(ABC):
+    step: Literal["eager", "cuda-graph", "none"] = "none"  # how its training steps ran
+
+    @abstractmethod
+    def fit(self, train: Examples, training: Training) -> None: ...
+
+    @abstractmethod
+    def predict(self, views: Mapping[str, Tensor]) -> Tensor:
+        """Class probabilities [batch, classes] of a batch of segments, not yet standardised."""
+
+    @abstractmethod
+    def state(self) -> dict[str, Tensor]:
+        """All that fitting learned."""
+
+    @abstractmethod
+    def load(self, state: Mapping[str, Tensor], device: torch.device) -> None:
+        """Become the classifier that gave this `state`."""
+
+    @property
+    def parameters(self) -> int:
+        return 0
+
+    def label(self, spans: Spans) -> "Verdict":
+        segments = torch.cat([self.predict(batch) for batch in spans.batches()]).float().cpu()
+        if not segments.isfinite().all():
+            raise UserError("The model's predictions are not finite. Try a lower learning rate.")
+        return Verdict(segments, *spans.rule.combine(segments, spans.segments[:, 0]))
+
+    def score(self, examples: Examples) -> float:
+        """The share of clips that are labelled correctly."""
+        verdict = self.label(examples)
+        return (verdict.clips.argmax(1) == examples.labels[verdict.rows]).double().mean().item()
+
+
+class Verdict(NamedTuple):
+    segments: Tensor  # [segments, classes]
+    rows: Tensor  # [clips]
+    clips: Tensor  # [clips, classes]

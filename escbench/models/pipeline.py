@@ -1,0 +1,115 @@
+"""A model with its front end and attention: everything between a waveform and a label."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from escbench.data.feature import Feature, Shape, extract, silent_frame
+from escbench.data.segments import LONGEST_WHOLE_CLIP, Segments
+from escbench.data.views import MAIN, View, scaled_length
+from escbench.errors import UserError
+from escbench.models.assembly import assemble
+from escbench.models.classifier import Classifier
+from escbench.registry.choice import Choice
+from escbench.registry.discovery import Registry
+from escbench.training import randomness
+from escbench.training.examples import Spans
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    model: Choice
+    attention: Choice
+    views: Mapping[str, Choice]  # the main feature, then those that were asked for by name
+    duration: float  # of the dataset's typical clip
+
+    @classmethod
+    def select(
+        cls,
+        registry: Registry,
+        duration: float,
+        model: str,
+        features: str | None = None,
+        attention: str | None = None,
+    ) -> Self:
+        chosen = registry.choose("model", model)
+        before = registry.choose("attention", attention or chosen.trait("attention"))
+        views = {MAIN: registry.choose("feature", features or chosen.trait("features"))}
+        if views[MAIN].component.wants:
+            raise UserError(f"{views[MAIN].name} is derived from another feature; it cannot lead.")
+        for name, text in (*before.trait("needs").items(), *chosen.trait("needs").items()):
+            view = registry.choose("feature", text)
+            if views.setdefault(name, view) != view:
+                raise UserError(f"{chosen.name} has two different views named {name}. Rename one.")
+        return cls(chosen, before, views, duration)
+
+    @property
+    def choices(self) -> list[Choice]:
+        return [self.model, self.attention, *self.views.values()]
+
+    @cached_property
+    def features(self) -> dict[str, Feature]:
+        built: dict[str, Feature] = {}
+        for name, choice in self.views.items():
+            with randomness.preserved(torch.device("cpu")):
+                randomness.seed_host(0)  # so that a random projection is the same everywhere
+                feature = choice.build(base=built.get(MAIN))
+            if not isinstance(feature, Feature):
+                raise UserError(f"The feature {choice.name} must return an escbench.Feature.")
+            if any(each.requires_grad for each in feature.parameters()):
+                raise UserError(
+                    f"The feature {choice.name} has trainable weights, but features are computed "
+                    "once. Move those layers into the model, or call requires_grad_(False) on them."
+                )
+            built[name] = feature.eval()
+        return built
+
+    @cached_property
+    def silences(self) -> dict[str, Tensor]:
+        return {name: silent_frame(feature) for name, feature in self.features.items()}
+
+    @property
+    def segments(self) -> Segments:
+        return self.model.trait("segments") or Segments()
+
+    @cached_property
+    def shapes(self) -> dict[str, Shape]:
+        """One segment of each view."""
+        main = self.features[MAIN]
+        seconds = self.segments.seconds or min(self.duration, LONGEST_WHOLE_CLIP)
+        silence = np.zeros(max(1, round(seconds * main.rate)), np.float32)
+        length = self.segments.frames or len(extract(main, silence).values)
+        shapes = {}
+        for name, feature in self.features.items():
+            _, channels, bands = self.silences[name].shape
+            frames = scaled_length(length, feature.frame_rate / main.frame_rate)
+            shapes[name] = Shape(channels, bands, frames)
+        return shapes
+
+    @property
+    def pretraining(self) -> str:
+        sources = (choice.trait("pretraining") for choice in (self.model, *self.views.values()))
+        return "; ".join(dict.fromkeys(filter(None, sources)))
+
+    @property
+    def encoders(self) -> list[Feature]:
+        """The features that have weights, which count towards a model's size and cost."""
+        return [each for each in self.features.values() if any(True for _ in each.parameters())]
+
+    def classifier(self, classes: int) -> Classifier:
+        """A new, untrained classifier, whose weights come from the global random state."""
+        return assemble(self.model, self.attention, self.shapes, self.features[MAIN], classes)
+
+    def spans(self, waveform_at: Callable[[int], np.ndarray]) -> Spans:
+        """The segments of one clip, given its waveform at any rate."""
+        views = {
+            name: View.of(each, self.silences[name], [extract(each, waveform_at(each.rate))])
+            for name, each in self.features.items()
+        }
+        segments = self.segments.cut(views[MAIN], self.shapes[MAIN].frames)
+        return Spans(views, segments, self.segments)
