@@ -1,6 +1,6 @@
 """A torch module as a model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import torch
 from torch import Tensor, nn
@@ -34,6 +34,14 @@ class Network(Classifier):
         with fused(self.module):
             captured = train_network(self.standardised, train, training.recipe, training, validate)
         self.step = "cuda-graph" if captured else "eager"
+        training.observer.accelerated(["cuda-graph"] if captured else [])
+
+    def assume_standard(self, views: Iterable[str]) -> None:
+        """Take a mean of 0 and a deviation of 1 for these views, to predict without a fit.
+
+        The statistics are on the CPU; `load(state(), device)` moves the whole network.
+        """
+        self.standardised.assume_standard(views)
 
     def predict(self, views: Mapping[str, Tensor]) -> Tensor:
         with torch.no_grad():

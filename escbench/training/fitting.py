@@ -1,5 +1,6 @@
 """What a fit is told besides its examples, and who may watch it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,11 +17,20 @@ class Observer:
     def advanced(self, share: float) -> None:
         """This share of the steps is done."""
 
+    def validated(self, epoch: int, accuracy: float) -> None:
+        """The validation clips were scored. `epoch_ended` follows."""
+
     def epoch_ended(self, epoch: int, loss: float, accuracy: float) -> None:
         """The classifier can predict now. The figures are those of the training batches."""
 
     def saving(self) -> None:
         """A checkpoint is about to be written."""
+
+    def chose(self, epoch: int) -> None:
+        """Training is over, and the validation clips picked the weights of this epoch."""
+
+    def accelerated(self, names: Sequence[str]) -> None:
+        """Training is over, and used these faster paths. Each network of a model reports."""
 
 
 @dataclass(frozen=True)

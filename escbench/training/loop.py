@@ -30,6 +30,7 @@ class Position:
     """How far training has come, and the best epoch so far if a validation fold picks one."""
 
     steps: int = 0
+    best_epoch: int = 0
     best_score: float = -1.0
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 
@@ -67,6 +68,7 @@ def train_network(
             saved = time.monotonic()
     if position.best_weights:
         network.load_state_dict(position.best_weights)
+        training.observer.chose(position.best_epoch)
     step.optimizer.zero_grad()
     return replay is not None
 
@@ -86,9 +88,12 @@ def _end_epoch(
             "Lower the learning rate, or try --precision float32."
         )
     with randomness.preserved(step.device):
-        if validate and (score := validate()) >= position.best_score:
-            position.best_score = score
-            position.best_weights = {k: v.clone() for k, v in step.network.state_dict().items()}
+        if validate:
+            score = validate()
+            training.observer.validated(epoch, score)
+            if score >= position.best_score:
+                position.best_epoch, position.best_score = epoch, score
+                position.best_weights = {k: v.clone() for k, v in step.network.state_dict().items()}
         training.observer.epoch_ended(epoch, loss, accuracy)
     if not step.network.training:
         step.network.train()

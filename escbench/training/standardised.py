@@ -1,8 +1,9 @@
 """A network together with the statistics of its training folds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from escbench.data.views import MAIN, WAVEFORM
@@ -21,6 +22,11 @@ class Standardised(nn.Module):
             mean, deviation = train.views[name].feature.moments(segments)
             self.register_buffer(f"{name}_mean", mean)
             self.register_buffer(f"{name}_scale", deviation.where(deviation > _CONSTANT, 1.0))
+
+    def assume_standard(self, views: Iterable[str]) -> None:
+        for name in views:
+            self.register_buffer(f"{name}_mean", torch.zeros(()))
+            self.register_buffer(f"{name}_scale", torch.ones(()))
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
         for name, value in state.items():
