@@ -13,12 +13,11 @@ import numpy as np
 import torch
 import xxhash
 
-from escbench.data import audio
 from escbench.data.dataset import Corpus
 from escbench.data.feature import Feature, Frames, extract, silent_frame
 from escbench.data.views import View, row_index
 from escbench.digest import digest
-from escbench.errors import UserError
+from escbench.errors import UserError, describe
 from escbench.files import atomic_writer, write_atomically
 from escbench.terminal import progress_bars
 from escbench.threads import limited_threads
@@ -93,20 +92,24 @@ def _rows(
 ) -> Iterator[Frames]:
     record = corpus.record
 
-    def rows_of(clip: int) -> list[Frames]:
-        waveform = audio.load(corpus.paths[clip], feature.rate, corpus.clip_seconds)
+    def rows_of(clip: int, read: Callable[[], np.ndarray]) -> list[Frames]:
+        waveform = read()
         label, waveforms = record.classes[record.labels[clip]], [waveform]
         for copy, variant in enumerate(variants):
             # Seeded by the clip alone, so that every view and every run gets the same copy.
             random = np.random.default_rng(int(digest([record.clips[clip], copy]), 16))
             waveforms.append(variant(waveform.copy(), feature.rate, label, random))
-        return [extract(feature, each) for each in waveforms]
+        try:
+            return [extract(feature, each) for each in waveforms]
+        except Exception as error:
+            raise UserError(f"No features for {corpus.paths[clip]}. {describe(error)}") from error
 
     clips, cores = range(len(corpus.paths)), loky.cpu_count()
+    readers = corpus.readers(clips, feature.rate)
     window = 32 * cores  # bounds the memory that finished clips take while they wait
     with limited_threads(1), ThreadPoolExecutor(cores) as pool, progress_bars() as bars:
         task = bars.add_task(title, total=len(clips))
         for first in clips[::window]:
-            for rows in pool.map(rows_of, clips[first : first + window]):
+            for rows in pool.map(rows_of, clips[first : first + window], readers):
                 bars.advance(task)
                 yield from rows

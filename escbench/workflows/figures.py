@@ -71,7 +71,7 @@ def pictures_of(
         if callable(source):
             clips = spectrograms.sample_clips(entry.runs[0], source())
         else:
-            clips = [(path.name, path) for path in source]
+            clips = spectrograms.own_clips(source, model)
         pictures["spectrograms"] = spectrograms.picture(model, clips, scores.provenance(entry))
     except UserError as error:
         if insist:

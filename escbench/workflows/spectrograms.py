@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +24,9 @@ MOST_CLIPS = 12
 _CLASSES = 6
 _CHANNELS = 3  # drawn of each view
 
+# A clip's caption, and a function from a rate to its waveform.
+Exhibit = tuple[str, Callable[[int], np.ndarray]]
+
 
 def trained_model(run: Run, plugins: Plugin | Iterable[Plugin], home: Path) -> TrainedModel:
     """That of the run's first fold, if it reads spectrograms."""
@@ -42,17 +45,22 @@ def trained_model(run: Run, plugins: Plugin | Iterable[Plugin], home: Path) -> T
     return model
 
 
-def sample_clips(run: Run, corpus: Corpus) -> list[tuple[str, Path]]:
+def sample_clips(run: Run, corpus: Corpus) -> list[Exhibit]:
     """The first fold's first test clip of some evenly spaced classes, whatever was predicted."""
     first: dict[int, int] = {}
     for clip in run.folds[0].clips:
         first.setdefault(run.dataset.labels[clip], clip)
     places = np.linspace(0, len(first) - 1, min(len(first), _CLASSES)).round().astype(int)
     labels = np.sort(list(first))[places]
-    return [(run.dataset.classes[label], corpus.paths[first[label]]) for label in labels]
+    return [(run.dataset.classes[each], partial(corpus.waveform, first[each])) for each in labels]
 
 
-def picture(model: TrainedModel, clips: Sequence[tuple[str, Path]], about: str) -> Maps:
+def own_clips(files: Sequence[Path], model: TrainedModel) -> list[Exhibit]:
+    seconds = model.card.clip_seconds
+    return [(file.name, partial(audio.load, file, seconds=seconds)) for file in files]
+
+
+def picture(model: TrainedModel, clips: Sequence[Exhibit], about: str) -> Maps:
     """Every view of each clip's loudest segment, and what the attention makes of it."""
     import torch
 
@@ -63,8 +71,8 @@ def picture(model: TrainedModel, clips: Sequence[tuple[str, Path]], about: str) 
     if len(clips) > MOST_CLIPS:
         raise UserError(f"A figure holds at most {MOST_CLIPS} audio files, not {len(clips)}.")
     pipeline, classifier, segments = model.pipeline, model.classifier, []
-    for _, path in clips:
-        spans = pipeline.spans(partial(audio.load, path, seconds=model.card.clip_seconds))
+    for _, waveform_at in clips:
+        spans = pipeline.spans(waveform_at)
         levels = torch.cat([batch[MAIN][:, 0].mean(dim=(1, 2)) for batch in spans.batches()])
         segments.append(spans.inputs(spans.segments[levels.argmax()][None]))
     views = {name: torch.cat([each[name] for each in segments]) for name in segments[0]}
