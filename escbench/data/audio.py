@@ -1,34 +1,36 @@
-"""The one decoder: any file to mono float32."""
+"""Any audio file, or cuts of it, as mono float32 at the rate that is asked for."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from itertools import pairwise
+from fractions import Fraction
+from itertools import chain, groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import soundfile
 import soxr
 import xxhash
 
+from escbench.data.decoding.content import Unusable
+from escbench.data.decoding.decoders import MAX_HOURS, TOO_LONG, Block, decode
 from escbench.errors import UserError
 
-MAX_HOURS = 6
-_NEEDS_CONVERTING = (".m4a", ".aac", ".mp4", ".webm", ".wma", ".amr", ".3gp", ".mka", ".wv")
-SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3", ".aif", ".aiff", ".caf", *_NEEDS_CONVERTING)
-_SIGNATURE = re.compile(rb"(RIFF|RF64)....WAVE|FORM....AIF|riff\.|fLaC|OggS|ID3[\2-\4]|\.snd", re.S)
-
-_BLOCK = 1 << 20  # samples read at a time, over all channels
+SUFFIXES = (
+    *(".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".caf", ".wv", ".wma"),
+    *(".m4a", ".aac", ".mp4", ".webm", ".weba", ".mka", ".amr", ".3gp", ".3gpp"),
+)
+# Stricter than the decoders' own tests, since pictures and films share some containers.
+_SIGNATURE = re.compile(
+    rb"(RIFF|RF64)....WAVE|FORM....AIF|riff\.|caff|fLaC|OggS|ID3[\2-\4]|\.snd|#!AMR"
+    rb"|....ftyp(M4A|3gp)|\x1aE\xdf\xa3.*webm",
+    re.S,
+)
+_HIGHEST_RATE = 2_000_000  # above any recorder's, so the header is damaged
 _CANCELLED = 0.1
 _ROUNDED_TIME = 0.01  # seconds by which the end of a span may pass the end of its file
-_WHOLE = 0.99  # of the declared size; writers are often a few bytes out
-_UNKNOWN_LENGTH = 2**63 - 1
-_STREAMED = 0x7FFF0000  # programs that write to a pipe declare a size of at least this
-# How libsndfile logs a declared size that the file falls short of.
-_SHORT_CHUNK = re.compile(r"(?:data|SSND|riff|Riff size) : (\d+) \(should be (\d+)\)")
 
 
 class BadAudio(UserError):
@@ -63,17 +65,17 @@ class Stream(NamedTuple):
 
 
 @contextmanager
-def stream(path: Path, seconds: float | None = None) -> Iterator[Stream]:
-    """Opens a file to be read block by block: all of it, or at most its first `seconds`."""
-    path = Path(path)
-    with _opened(path) as file:
-        yield Stream(file.samplerate, map(_mono, _blocks(file, path, seconds)))
+def stream(path: Path) -> Iterator[Stream]:
+    """Opens a file to be read block by block."""
+    with closing(_blocks(Path(path))) as blocks:
+        first = next(blocks)
+        yield Stream(first.rate, _mono_at(first.rate, chain([first], blocks)))
 
 
 def load(path: Path, rate: int, seconds: float | None = None) -> np.ndarray:
     """Mono float32 at `rate`, cut or padded with zeros to `seconds` if that is given."""
-    with stream(path, seconds) as source:
-        return _resampled(source, rate, seconds)
+    with stream(path) as source:
+        return _waveform(source, rate, seconds)
 
 
 def cuts(
@@ -101,7 +103,8 @@ def cuts(
                 raise BadAudio(
                     path, f"ends at {duration:g} s, so it has no clip {span}. Correct the times"
                 )
-            yield _resampled(Stream(source.rate, iter(pieces)), rate, seconds)
+            own_copy = np.concatenate(pieces)  # the next span may overlap this one
+            yield _waveform(Stream(source.rate, iter([own_copy])), rate, seconds)
 
 
 class _Window:
@@ -125,18 +128,26 @@ class _Window:
         return [block[max(0, first - at) : last - at] for at, block in self._held if at < last]
 
 
-def _resampled(source: Stream, rate: int, seconds: float | None) -> np.ndarray:
+def _waveform(source: Stream, rate: int, seconds: float | None) -> np.ndarray:
     blocks = source.blocks
     if seconds is not None:  # set before resampling, so that it leaves no trace of what was cut
-        blocks = iter([_sized(np.concatenate(list(blocks)), round(seconds * source.rate))])
-    if source.rate == rate:
-        pieces = list(blocks)
-    else:
-        resampler = soxr.ResampleStream(source.rate, rate, 1, quality="HQ")
-        pieces = [resampler.resample_chunk(block) for block in blocks]
-        pieces.append(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
-    wave = np.concatenate(pieces)
+        length = max(1, round(seconds * source.rate))
+        blocks = iter([_sized(_joined(_Window(blocks).between(0, length)), length)])
+    wave = _joined(list(_resampled(blocks, source.rate, rate)))
     return _sized(wave, len(wave) if seconds is None else round(seconds * rate))
+
+
+def _resampled(blocks: Iterable[np.ndarray], old_rate: int, rate: int) -> Iterator[np.ndarray]:
+    if old_rate == rate:
+        yield from blocks
+    else:
+        resampler = soxr.ResampleStream(old_rate, rate, 1, quality="HQ")
+        yield from map(resampler.resample_chunk, blocks)
+        yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def _joined(pieces: list[np.ndarray]) -> np.ndarray:
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
 
 def _sized(wave: np.ndarray, length: int) -> np.ndarray:
@@ -146,23 +157,25 @@ def _sized(wave: np.ndarray, length: int) -> np.ndarray:
 
 
 def describe(path: Path) -> Sound:
-    with _opened(path) as file:
-        samples, frames, peak, mono_peak = xxhash.xxh3_128(seed=file.samplerate), 0, 0.0, 0.0
-        for block in _blocks(file, path):
-            mono = _mono(block)
+    with closing(_blocks(path)) as blocks:
+        first = next(blocks)
+        samples, seconds, peak, mono_peak = xxhash.xxh3_128(seed=first.rate), Fraction(), 0.0, 0.0
+        for block in chain([first], blocks):
+            mono = _mono(block.samples)
             samples.update(mono.data)
-            frames += len(block)
-            peak = max(peak, float(np.abs(block).max()))
+            seconds += Fraction(len(mono), block.rate)
+            peak = max(peak, float(np.abs(block.samples).max()))
             mono_peak = max(mono_peak, float(np.abs(mono).max()))
-        return Sound(
-            seconds=frames / file.samplerate,
-            rate=file.samplerate,
-            channels=file.channels,
-            encoding=f"{file.format} {file.subtype}",
-            samples=samples.hexdigest(),
-            silent=not peak,
-            cancels=mono_peak < _CANCELLED * peak / file.channels,
-        )
+    channels = first.samples.shape[1]
+    return Sound(
+        seconds=float(seconds),
+        rate=first.rate,
+        channels=channels,
+        encoding=first.encoding,
+        samples=samples.hexdigest(),
+        silent=not peak,
+        cancels=mono_peak < _CANCELLED * peak / channels,
+    )
 
 
 def is_audio(path: Path) -> bool:
@@ -172,77 +185,39 @@ def is_audio(path: Path) -> bool:
     if not (path.is_file() and os.access(path, os.R_OK)):
         return False
     with path.open("rb") as file:
-        return bool(_SIGNATURE.match(file.read(12)))
+        return bool(_SIGNATURE.match(file.read(48)))
 
 
-class _Unseekable(soundfile.SoundFile):
-    def seekable(self) -> bool:
-        # Or soundfile seeks after each read, which is slow in Ogg and drops samples in MP3.
-        return False
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
+def _blocks(path: Path) -> Generator[Block, None, None]:
+    """At least one block, of finite samples. Every fault becomes a `BadAudio`."""
+    seconds = 0.0
     try:
         if not path.is_file():
-            raise BadAudio(path, "is missing. Correct its path, or restore it")
-        with path.open("rb", buffering=0) as raw:
-            if not os.fstat(raw.fileno()).st_size:
-                raise BadAudio(path, "is empty. Replace or remove it")
-            # A descriptor has no suffix, so the content alone decides the format.
-            with _Unseekable(os.dup(raw.fileno())) as file:
-                yield file
+            raise Unusable("is missing. Correct its path, or restore it")
+        for block in decode(path):
+            if block.rate > _HIGHEST_RATE:
+                raise Unusable(f"claims a rate of {block.rate:,} Hz. Replace or remove it")
+            seconds += len(block.samples) / block.rate
+            if round(seconds, 6) > MAX_HOURS * 3600:
+                raise Unusable(TOO_LONG)
+            if not (block.encoding.endswith("PCM_16") or np.isfinite(block.samples).all()):
+                raise Unusable("holds non-finite samples (NaN or infinity). Replace or remove it")
+            yield block
+        if not seconds:
+            raise Unusable("is empty: it holds no samples. Replace or remove it")
     except OSError as error:
         raise BadAudio(path, f"is unreadable ({error.strerror})") from None
-    except soundfile.LibsndfileError as error:
-        cure = "Replace or remove it"
-        if path.suffix.lower() in _NEEDS_CONVERTING:
-            cure = "Convert it first: ffmpeg -i FILE FILE.flac"
-        raise BadAudio(path, f"is unreadable ({error.error_string.strip(' .')}). {cure}") from None
+    except Unusable as error:
+        raise BadAudio(path, str(error)) from None
+
+
+def _mono_at(rate: int, blocks: Iterable[Block]) -> Iterator[np.ndarray]:
+    for own_rate, alike in groupby(blocks, lambda block: block.rate):
+        mono = (_mono(block.samples) for block in alike)
+        yield from filter(len, _resampled(mono, own_rate, rate))
 
 
 def _mono(block: np.ndarray) -> np.ndarray:
     first, *others = block.T
     # Adding columns is several times as fast as a mean over the short axis.
     return sum(others, first) / block.shape[1] if others else first
-
-
-def _blocks(
-    file: soundfile.SoundFile, path: Path, seconds: float | None = None
-) -> Iterator[np.ndarray]:
-    """Frames by channels. Only what decodes is trusted, since headers can be wrong."""
-    too_long = BadAudio(path, f"is longer than the limit of {MAX_HOURS} hours. Split it")
-    limit = MAX_HOURS * 3600 * file.samplerate
-    if limit < file.frames < _UNKNOWN_LENGTH:
-        raise too_long
-    wanted = limit + 1 if seconds is None else max(1, round(seconds * file.samplerate))
-    done = 0
-    while done < wanted:
-        count = min(wanted - done, file.frames - done, _BLOCK // file.channels)
-        block = file.read(count, dtype="float32", always_2d=True)
-        if not len(block):
-            break
-        done += len(block)
-        if not np.isfinite(block).all():
-            raise BadAudio(path, "holds non-finite samples (NaN or infinity). Replace or remove it")
-        yield block
-    if done > limit:
-        raise too_long
-    if not done:
-        raise BadAudio(path, "is empty: it holds no samples. Replace or remove it")
-    if done < wanted and _is_cut_off(file, path, done):
-        raise BadAudio(path, "is truncated. Copy it again, or save what is left as a new file")
-
-
-def _is_cut_off(file: soundfile.SoundFile, path: Path, decoded: int) -> bool:
-    if file.format == "OGG":
-        return file.frames == _UNKNOWN_LENGTH or "lacks an end-of-stream bit" in file.extra_info
-    if chunk := _SHORT_CHUNK.search(file.extra_info):
-        declared, present = map(int, chunk.groups())
-        return declared < _STREAMED and present < _WHOLE * declared
-    if decoded >= _WHOLE * file.frames or file.frames == _UNKNOWN_LENGTH:
-        return False
-    if file.format == "MP3":  # without one of these tags, its length is only an estimate
-        with path.open("rb") as raw:
-            return bool(re.search(rb"(Xing|Info)\0\0\0", raw.read(1 << 20)))
-    return True

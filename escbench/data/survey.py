@@ -13,7 +13,7 @@ from pathlib import Path
 import loky
 import xxhash
 
-from escbench.data import audio
+from escbench.data import audio, decoding
 from escbench.data.audio import BadAudio, Sound
 from escbench.digest import digest
 from escbench.files import write_atomically
@@ -37,7 +37,9 @@ Memo = dict[str, tuple[str, Facts]]  # by path: the file's stamp, and its facts
 
 def survey(paths: Sequence[Path], cache: Path, decode: bool) -> list[Facts]:
     """One item a path. Without `decode`, files are only hashed."""
-    decoder = digest_files([Path(audio.__file__)])
+    decoder = digest_files(
+        [Path(audio.__file__), *sorted(Path(decoding.__file__).parent.glob("*.py"))]
+    )
     file = cache / "surveys" / f"{digest([decoder, str(paths[0].parent)])}.json"
     memo = _recall(file)
     stamps = {str(path): _stamp(path) for path in paths}

@@ -7,6 +7,7 @@ import soxr
 
 from escbench import UserError
 from escbench.data import audio
+from escbench.data.decoding import decoders
 from support.datasets import RATE, noise, write_clip
 
 TONE = (0.5 * np.sin(2 * np.pi * 220 * np.arange(2 * RATE) / RATE)).astype(np.float32)
@@ -49,7 +50,7 @@ def test_channels_are_averaged_then_resampled(tmp_path):
 def test_reading_in_blocks_changes_nothing(tmp_path, monkeypatch, name):
     path = write_clip(tmp_path / name, TONE)
     whole = audio.load(path, 11025)
-    monkeypatch.setattr(audio, "_BLOCK", 1000)
+    monkeypatch.setattr(decoders, "_BLOCK", 1000)
     np.testing.assert_allclose(audio.load(path, 11025), whole, atol=1e-6)
 
 
@@ -104,6 +105,11 @@ def test_length_limit(tmp_path):
         audio.load(path, 44100)
 
 
+def test_rate_limit(tmp_path):
+    with pytest.raises(UserError, match="claims a rate of 900,000,000 Hz"):
+        audio.load(write_clip(tmp_path / "a.wav", TONE, rate=900_000_000), RATE, 5)
+
+
 def test_threads_agree(tmp_path):
     paths = [write_clip(tmp_path / f"{number}.ogg") for number in range(8)] * 4
     with ThreadPoolExecutor(8) as pool:
@@ -130,7 +136,7 @@ def test_the_editions_of_esc_agree(real_data, rate):
 
 @pytest.mark.parametrize(("rate", "seconds"), [(RATE, None), (11025, None), (11025, 0.5)])
 def test_a_cut_equals_a_file_of_its_samples(tmp_path, monkeypatch, rate, seconds):
-    monkeypatch.setattr(audio, "_BLOCK", 1500)
+    monkeypatch.setattr(decoders, "_BLOCK", 1500)
     wave = noise(0, seconds=4)
     times = np.sort(np.random.default_rng(0).uniform(0, 4, (12, 2)))
     spans = sorted([*map(tuple, times), (0, 4), (2, None)], key=lambda span: span[0])
