@@ -28,6 +28,7 @@ from .report.document import Listing as Listing
 from .report.figures.maps import Maps as Maps
 from .report.figures.maps import Profiles as Profiles
 from .report.figures.picture import Picture as Picture
+from .results.dataset_record import ORIGINAL as ORIGINAL
 from .results.reported import Reported as Reported
 from .results.run import Run as Run
 from .studies.declaration import Row as Row

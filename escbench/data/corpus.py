@@ -93,7 +93,10 @@ def open_corpus(text: PathLike, registry: Registry, folders: Folders) -> Corpus:
     for note in found.notes:
         say(note)
     paths = [clip.path for clip in found.clips]
-    return Corpus(record, paths, found.source.argument)
+    corpus = Corpus(record, paths, found.source.argument)
+    if edition := found.source.dataset.edition:
+        return replace(corpus, record=record.model_copy(update={"edition": edition(corpus)}))
+    return corpus
 
 
 def inspect(source: Source, cache: Path, thorough: bool = False) -> Inspection:

@@ -33,6 +33,7 @@ class Dataset:
     duration: float | None = None  # of a typical clip, in seconds; by default the median
     fixed_length: bool = False  # cut or pad every clip to `duration`
     fold_origin: FoldOrigin = "given"
+    edition: "Callable[[Corpus], str] | None" = None  # names the audio, or gives "" if it cannot
 
 
 @dataclass(frozen=True)

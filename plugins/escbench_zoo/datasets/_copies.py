@@ -14,10 +14,13 @@ _DEPTH = 3  # Kaggle mounts at input/datasets/OWNER/NAME
 _INNER = {"audio", "meta", "metadata", "44100", "16000"}
 
 
-def find(root: Path, read: Reader, archive: escbench.Archive) -> escbench.Dataset:
-    """The copy at or below `root`, or else a downloaded one."""
-    if dataset := at(root, read) or next(filter(None, map(read, _below(root))), None):
-        return dataset
+def search(root: Path, read: Reader) -> escbench.Dataset | None:
+    """The copy at or below `root`."""
+    return at(root, read) or next(filter(None, map(read, _below(root))), None)
+
+
+def fetch(root: Path, read: Reader, archive: escbench.Archive) -> escbench.Dataset:
+    """A copy downloaded to `root`."""
     folder = escbench.download(archive, root)
     if dataset := read(folder):
         return dataset

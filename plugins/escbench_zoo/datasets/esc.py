@@ -1,10 +1,13 @@
 """ESC-50 and its subset ESC-10 (Piczak, 2015), in the WAV edition and the 2015 Ogg edition."""
 
 import re
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import escbench
 from escbench_zoo.datasets import _copies
+from escbench_zoo.datasets._esc_editions import edition
 
 CITATION = (
     "K. J. Piczak. ESC: Dataset for Environmental Sound Classification. ACM Multimedia, 2015."
@@ -111,9 +114,10 @@ def is_esc10(path: Path) -> bool:
     fingerprint="e94bc8a55afb7ab6",
     recognise=is_esc10,
 )
-def esc10(root: Path) -> escbench.Dataset:
+def esc10(root: Path, cache: Path) -> escbench.Dataset:
     """400 clips of 5 s in 10 classes and 5 official folds: the easier subset of ESC-50."""
-    return _copies.find(root, read_esc10, ESC10_ARCHIVE)
+    dataset = _copies.search(root, read_esc10) or _copies.fetch(root, read_esc10, ESC10_ARCHIVE)
+    return replace(dataset, edition=partial(edition, cache=cache))
 
 
 @escbench.dataset(
@@ -124,6 +128,7 @@ def esc10(root: Path) -> escbench.Dataset:
     fingerprint="3ef97264831cb2ac",
     recognise=is_esc50,
 )
-def esc50(root: Path) -> escbench.Dataset:
+def esc50(root: Path, cache: Path) -> escbench.Dataset:
     """2,000 clips of 5 s in 50 classes and 5 official folds."""
-    return _copies.find(root, read_esc50, ESC50_ARCHIVE)
+    dataset = _copies.search(root, read_esc50) or _copies.fetch(root, read_esc50, ESC50_ARCHIVE)
+    return replace(dataset, edition=partial(edition, cache=cache))

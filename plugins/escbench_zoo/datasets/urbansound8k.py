@@ -1,5 +1,8 @@
 """UrbanSound8K (Salamon, Jacoby and Bello, 2014), as released and as Kaggle lays it out."""
 
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import escbench
@@ -11,6 +14,8 @@ ARCHIVE = escbench.Archive(
     megabytes=6000,
     md5="9aa69802bbf37fb986f71ec1483a196e",
 )
+
+SEAL = ".escbench-original"  # a file beside the audio, with its digest as it was downloaded
 
 
 def read(top: Path) -> escbench.Dataset | None:
@@ -32,6 +37,17 @@ def read(top: Path) -> escbench.Dataset | None:
     return escbench.Dataset(clips, sorted(numbers, key=numbers.__getitem__), duration=4.0)
 
 
+def edition(corpus: escbench.Corpus, just_downloaded: bool) -> str:
+    """Only the archive's MD5 shows that audio is the original, so a download is sealed at once."""
+    seal = corpus.paths[0].parents[1] / SEAL
+    if just_downloaded:
+        escbench.write_atomically(seal, corpus.record.audio)
+    with suppress(OSError):
+        if seal.read_text("latin-1") == corpus.record.audio:
+            return escbench.ORIGINAL
+    return ""
+
+
 @escbench.dataset(
     "urbansound8k",
     title="UrbanSound8K",
@@ -45,4 +61,6 @@ def read(top: Path) -> escbench.Dataset | None:
 )
 def urbansound8k(root: Path) -> escbench.Dataset:
     """8,732 clips of up to 4 s in 10 classes and 10 official folds."""
-    return _copies.find(root, read, ARCHIVE)
+    at_hand = _copies.search(root, read)
+    dataset = at_hand or _copies.fetch(root, read, ARCHIVE)
+    return replace(dataset, edition=partial(edition, just_downloaded=not at_hand))
