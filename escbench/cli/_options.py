@@ -7,6 +7,8 @@ from pathlib import Path
 
 import click
 
+from escbench.results import metrics
+
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 data = click.option("--data", type=FOLDER, help="Folder of datasets. [default: $ESCBENCH_DATA]")
@@ -17,6 +19,13 @@ plugins = click.option(
 )
 device = click.option(
     "--device", default="auto", show_default=True, help="auto, cpu, cuda, cuda:N or mps."
+)
+metric = click.option(
+    "--metric",
+    type=click.Choice(metrics.names(), case_sensitive=False),
+    default=metrics.DEFAULT,
+    show_default=True,
+    help="The score to compare by.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

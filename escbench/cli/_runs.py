@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -33,7 +34,7 @@ def print_summaries(runs: Sequence[Summary], as_json: bool) -> None:
     for run in runs:
         timed = f", latency on {run['latency_hardware']}" if run["latency_hardware"] else ""
         title = f"{run['dataset']}, {run['protocol']} protocol{timed}"
-        tables.setdefault((title, run["fingerprint"], run["edition"]), []).append(run)
+        tables.setdefault((title, run["fingerprint"], run["heard"]), []).append(run)
     if tables:
         click.echo("\n\n".join(_table(title, members) for (title, *_), members in tables.items()))
 
@@ -41,9 +42,12 @@ def print_summaries(runs: Sequence[Summary], as_json: bool) -> None:
 def _table(title: str, runs: Sequence[Summary]) -> str:
     header, *rows = aligned([HEADER, *map(_cells, runs)], left=2)
     lines = [click.style(printable(title), bold=True), click.style(header, dim=True)]
+    precisions = defaultdict(set)
+    for run in runs:
+        precisions[run["title"]].add(run["precision"])
     for run, row in zip(runs, rows, strict=True):
         lines.append(row)
-        lines += (click.style(line, dim=True) for line in _notes(run))
+        lines += (click.style(line, dim=True) for line in _notes(run, precisions[run["title"]]))
     return "\n".join(lines)
 
 
@@ -54,14 +58,14 @@ def _cells(run: Summary) -> list[str]:
         model if len(model) <= MODEL_WIDTH else f"{model[: MODEL_WIDTH - 3]}...",
         str(run["seed"]),
         wording.percent(run["accuracy"], 2),
-        wording.count(run["parameters"]),
-        wording.count(run["macs"]),
+        wording.cost(run["parameters"]),
+        wording.cost(run["macs"]),
         wording.milliseconds(run["latency_ms"]),
         wording.duration(run["train_seconds"]),
     ]
 
 
-def _notes(run: Summary) -> list[str]:
+def _notes(run: Summary, precisions: set[str]) -> list[str]:
     """What tells this run from others of its model, and its caveats, in lines under its row."""
     notes = [run["model"]] * (len(run["model"]) > MODEL_WIDTH)
     if not run["pretraining"]:  # an encoder's front end only repeats its name
@@ -74,6 +78,13 @@ def _notes(run: Summary) -> list[str]:
         notes.append(wording.plural(run["epochs"], "epoch"))
     if run["pretraining"]:
         notes.append(f"pretrained on {run['pretraining']}")
+    if len(precisions) > 1:
+        notes.append(run["precision"])
+    if run["behaviour"]:
+        notes.append(wording.CHANGED_BEHAVIOUR)
+    if run["unbalanced"]:
+        notes.append(f"balanced accuracy {wording.percent(run['balanced_accuracy'], 2)}")
+        notes.append(wording.imbalance(run["majority_share"]))
     first, *rest = map(printable, notes + run["caveats"])
     indent = " " * 10
     lines = [indent + first]

@@ -13,6 +13,7 @@ from escbench.cli._training import training_options
 @click.option("--features", help="Replace the model's front end.")
 @click.option("--attention", help="Replace the model's attention.")
 @click.option("--out", type=click.Path(), help="Also write an HTML report: its file or folder.")
+@_options.metric
 @training_options
 @_options.as_json
 def command(as_json: bool, **arguments: Any) -> None:

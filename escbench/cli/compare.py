@@ -8,7 +8,9 @@ import click
 import escbench
 from escbench.cli import _options
 from escbench.report import wording
+from escbench.results import metrics
 from escbench.results.portable import printable
+from escbench.results.summary import entry_scores
 
 if TYPE_CHECKING:
     from escbench.results.entries import Entry
@@ -18,38 +20,40 @@ if TYPE_CHECKING:
 @click.command("compare")
 @click.argument("a", metavar="ENTRY")
 @click.argument("b", metavar="ENTRY")
+@_options.metric
 @_options.as_json
 @_options.home
-def command(a: str, b: str, as_json: bool, home: Path | None) -> None:
+def command(a: str, b: str, metric: str, as_json: bool, home: Path | None) -> None:
     """Test whether one entry really beats another.
 
     An entry is all seeds of a run: give an id, a unique prefix of one, or an unambiguous model
     name. The difference is the first less the second, paired recording by recording.
     """
-    result = escbench.compare(a, b, home=home)
+    result = escbench.compare(a, b, metric=metric, home=home)
     if as_json:
         _options.print_json(
             {
+                "metric": metric,
                 "difference": result.difference,
                 "interval": result.interval,
                 "p_value": result.p_value,
                 "significant": result.significant,
                 "settings": result.settings,
-                "a": _plain(result.a),
-                "b": _plain(result.b),
+                "a": _plain(result.a, metric),
+                "b": _plain(result.b, metric),
             }
         )
     else:
         click.echo("\n".join(_report(result)))
 
 
-def _plain(entry: Entry) -> dict[str, Any]:
+def _plain(entry: Entry, metric: str) -> dict[str, Any]:
     return {
         "entry": entry.id,
         "model": entry.settings.model.label,
         "dataset": entry.dataset.name,
-        "accuracy": entry.accuracy,
-        "interval": entry.interval,
+        "edition": entry.dataset.edition or None,
+        **entry_scores(entry, metric),
         "seeds": entry.seeds,
         "folds": entry.fold_numbers,
         "caveats": wording.entry_caveats(entry),
@@ -61,14 +65,20 @@ def _report(result: Comparison) -> list[str]:
 
     lines = []
     for side, entry in ("A", result.a), ("B", result.b):
+        seeds = wording.plural(len(entry.runs), "seed")
         lines += [
-            printable(f"{side}  {entry.about.title} on {entry.dataset.name}"),
-            f"   {wording.entry_accuracy(entry)}",
-            *(f"   {note}" for note in wording.entry_caveats(entry)),
+            printable(f"{side}  {entry.about.title} on {entry.dataset.name}, {seeds}"),
+            *(
+                f"   {each.title} {wording.entry_score(entry, each.name)}"
+                for each in wording.shown_metrics(entry, result.metric)
+            ),
+            *(printable(f"   {note}") for note in wording.entry_caveats(entry)),
         ]
     low, high = (wording.points(each, 2) for each in result.interval)
     better = "A" if result.difference > 0 else "B"
-    verdict = f"{better} is more accurate." if result.significant else "They cannot be told apart."
+    title = metrics.get(result.metric).title
+    wins = "is more accurate" if result.metric == metrics.DEFAULT else f"has the higher {title}"
+    verdict = f"{better} {wins}." if result.significant else "They cannot be told apart."
     lines += [
         "",
         f"A - B = {wording.points(result.difference, 2)} points "

@@ -1,4 +1,4 @@
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,12 +9,13 @@ from escbench.cli import _options
 @click.command("leaderboard")
 @click.argument("paths", nargs=-1, metavar="[FILE|DIR]...")
 @click.option("--out", required=True, type=_options.FOLDER, help="Folder for the site.")
+@_options.metric
 @_options.plugins
 @_options.home
-def command(paths: tuple[str, ...], out: Path, plugins: tuple[str, ...], home: Path | None) -> None:
+def command(**options: Any) -> None:
     """Write the leaderboard as a static site, and print the path of its index.html.
 
     It shows the given result files, once they are verified, or else the stored runs. Files in the
     folder that it did not write are left alone.
     """
-    click.echo(escbench.leaderboard(paths, out=out, plugins=plugins, home=home))
+    click.echo(escbench.leaderboard(**options))

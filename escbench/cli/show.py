@@ -9,8 +9,9 @@ import click
 import escbench
 from escbench.cli import _options
 from escbench.report import wording
+from escbench.results import metrics
 from escbench.results.portable import printable
-from escbench.results.summary import Summary, outcomes, summary
+from escbench.results.summary import Summary, summary
 
 if TYPE_CHECKING:
     from escbench.results.entries import Entry
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 Rows = Sequence[tuple[str, ...]]
 Facts = list[tuple[str, object]]  # those with an empty value are not shown
+
+MOST_CLASSES_IN_A_MATRIX = 200  # its size grows with their square
 
 
 @click.command("show")
@@ -43,28 +46,38 @@ def command(name: str, as_json: bool, home: Path | None) -> None:
     sections = [
         [click.style(printable(f"{run.about.title} on {run.dataset.title}"), bold=True)],
         aligned([(name, str(value)) for name, value in facts if value], left=2),
-        *([aligned(_folds(run), left=0), aligned(_classes(run, figures), left=3)] if alone else []),
+        *([aligned(_folds(run), left=0), aligned(_classes(alone), left=6)] if alone else []),
         [printable(run.command)],
     ]
     click.echo("\n\n".join("\n".join(lines) for lines in sections))
 
 
 def _details(alone: Entry | None) -> Summary:
+    if not alone:
+        return dict.fromkeys(
+            ["interval", "fold_spread", "classes", "confusion", "confusions", "curve"]
+        )
+    names = alone.dataset.classes
     return {
-        "interval": alone and alone.interval,
-        "fold_spread": alone and alone.fold_spread,
-        "confusion": alone and alone.confusion.tolist(),
-        "curve": alone and [point.model_dump() for point in alone.curve],
+        "interval": alone.interval,
+        "fold_spread": alone.fold_spread,
+        "classes": [each._asdict() for each in alone.class_scores],
+        "confusion": alone.confusion.tolist() if len(names) <= MOST_CLASSES_IN_A_MATRIX else None,
+        "confusions": [
+            {"label": names[each.label], "predicted": names[each.predicted], "clips": each.times}
+            for each in alone.confusions
+        ],
+        "curve": [point.model_dump() for point in alone.curve],
     }
 
 
 def _scores(alone: Entry, entry: Entry) -> Facts:
     """Of one run alone, and of the entry that it is a seed of."""
+    seeds = wording.plural(len(entry.runs), "seed")
     return [
-        ("accuracy", wording.entry_accuracy(alone)),
-        ("all seeds", len(entry.runs) > 1 and wording.entry_accuracy(entry)),
+        *((each.title, wording.entry_score(alone, each.name)) for each in metrics.every()),
+        ("all seeds", len(entry.runs) > 1 and f"accuracy {wording.entry_score(entry)}, {seeds}"),
         ("fold spread", alone.fold_spread and f"{100 * alone.fold_spread:.2f} points (SD)"),
-        ("macro-F1", wording.percent(alone.macro_f1, 2)),
     ]
 
 
@@ -74,16 +87,17 @@ def _facts(run: Run, figures: Summary) -> Facts:
         f"{each.environment.hardware}, {wording.plural(each.environment.threads, 'thread')}"
         for each in run.latencies
     ]
-    macs = f"{wording.count(run.macs)} for a clip of {run.dataset.duration:g} s"
+    macs = f"{wording.cost(run.macs)} for a clip of {run.dataset.duration:g} s"
     return [
         ("run", f"{run.id}, seed {run.seed} of entry {run.entry}"),
-        ("protocol", f"{run.settings.protocol}, on {run.dataset.fold_origin} folds"),
+        ("protocol", f"{run.settings.protocol}, on {wording.split(run)}"),
+        ("behaviour", run.settings.behaviour and wording.CHANGED_BEHAVIOUR),
         *((key, figures[key]) for key in ("model", "features", "attention", "pretraining")),
         *((name, view.label) for name, view in run.settings.views.items()),
         *((key, figures[key]) for key in ("recipe", "epochs", "precision")),
         ("chosen epochs", ", ".join(str(f.chosen_epoch) for f in run.folds if f.chosen_epoch)),
-        ("parameters", f"{run.parameters:,}" if run.parameters else "not counted"),
-        ("multiply-adds", macs if run.macs else "not counted"),
+        ("parameters", f"{run.parameters:,}" if run.parameters else wording.UNKNOWN),
+        ("multiply-adds", macs if run.macs else wording.UNKNOWN),
         *(("latency", each) for each in latencies),
         ("training", f"{wording.duration(run.train_seconds)} on {figures['hardware']}"),
         ("peak memory", f"{figures['peak_memory_mb']:,.0f} MB"),
@@ -95,7 +109,7 @@ def _facts(run: Run, figures: Summary) -> Facts:
 def _folds(run: Run) -> Rows:
     return [("fold", "clips", "accuracy", "of segments", "recording seen", "training")] + [
         (
-            str(fold.fold),
+            "test" if run.dataset.sides and run.protocol.ranks else str(fold.fold),
             str(len(fold.clips)),
             wording.percent(fold.accuracy, 2),
             wording.percent(fold.segment_accuracy, 2),
@@ -106,12 +120,18 @@ def _folds(run: Run) -> Rows:
     ]
 
 
-def _classes(run: Run, figures: Summary) -> Rows:
-    classes, mistaken = run.dataset.classes, {}
-    for (label, prediction), count in outcomes([run]).most_common():
-        if label != prediction and classes[label] not in mistaken:
-            mistaken[classes[label]] = f"{classes[prediction]} ({count})"
-    return [("class", "recall", "most often taken for")] + [
-        (name, f"{wording.percent(recall):>6}", mistaken.get(name, ""))
-        for name, recall in figures["recall"].items()
+def _classes(entry: Entry) -> Rows:
+    names, mistaken = entry.dataset.classes, {}
+    for each in reversed(entry.confusions):
+        mistaken[names[each.label]] = f"{names[each.predicted]} ({each.times})"
+    return [("class", "clips", "recall", "precision", "    F1", "most often taken for")] + [
+        (
+            each.name,
+            f"{each.clips:>5}",
+            f"{wording.percent(each.recall):>6}",
+            f"{wording.percent(each.precision):>9}",
+            f"{wording.percent(each.f1):>6}",
+            mistaken.get(each.name, ""),
+        )
+        for each in entry.class_scores
     ]

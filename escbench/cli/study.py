@@ -15,6 +15,7 @@ from escbench.cli._training import training_options
     type=click.Path(),
     help="The HTML report, or a folder for it. [default: $ESCBENCH_HOME/reports]",
 )
+@_options.metric
 @training_options
 @_options.as_json
 def command(as_json: bool, **arguments: Any) -> None:

@@ -22,6 +22,7 @@ from escbench.cli import _options
     show_default=True,
     help="All entries, those that share a recipe and budget, or reported beside measured figures.",
 )
+@_options.metric
 @_options.plugins
 @_options.home
 def command(**options: Any) -> None:

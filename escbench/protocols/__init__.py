@@ -4,11 +4,10 @@ Each public module here defines one subclass of `Protocol`, and gives it its nam
 escbench knows a protocol by name, so a new one is one new file.
 """
 
-import importlib
-import pkgutil
 from functools import cache
 
 from escbench.errors import UserError
+from escbench.modules import class_in, module_names
 from escbench.protocols._base import Protocol, Split
 
 __all__ = ["DEFAULT", "Protocol", "Split", "every", "get", "names"]
@@ -19,23 +18,15 @@ DEFAULT = "official"
 @cache
 def names() -> list[str]:
     """The default first. Listing them imports none."""
-    modules = (each.name for each in pkgutil.iter_modules(__path__) if each.name[0] != "_")
-    return sorted((name.replace("_", "-") for name in modules), key=lambda name: name != DEFAULT)
+    return sorted(module_names(__name__), key=lambda name: name != DEFAULT)
 
 
 @cache
 def get(name: str) -> Protocol:
     if name not in names():
         raise UserError(f"There is no protocol {name!r}. Choose one of: {', '.join(names())}.")
-    module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
-    (kind,) = (
-        each
-        for each in vars(module).values()
-        if isinstance(each, type)
-        and issubclass(each, Protocol)
-        and each.__module__ == module.__name__
-    )
-    return kind(name)
+    protocol: Protocol = class_in(__name__, name, Protocol)(name)
+    return protocol
 
 
 def every() -> list[Protocol]:

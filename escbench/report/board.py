@@ -9,10 +9,13 @@ from typing import TypeVar
 from escbench import protocols
 from escbench.digest import digest
 from escbench.report import wording
+from escbench.results import metrics
 from escbench.results.dataset_record import DatasetRecord
+from escbench.results.differences import distinctions
 from escbench.results.entries import Entry, group_entries
+from escbench.results.estimate import Estimate
 from escbench.results.fold import Environment
-from escbench.results.ranking import rank
+from escbench.results.ranking import borrowed_spread, rank
 from escbench.results.reported import Reported
 from escbench.results.run import Latency, Run
 
@@ -45,6 +48,11 @@ class Competitor:
 
     entry: Entry
     name: str
+    metric: str
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.entry.estimate(self.metric)
 
     @property
     def page(self) -> str:
@@ -109,11 +117,19 @@ def hardware(environment: Environment) -> str:
 class Place:
     competitor: Competitor
     rank: int | None = None
-    tied: bool = False
+    best: int | None = None  # the 95% range of its place
+    worst: int | None = None
+
+    @property
+    def range(self) -> str:
+        """Empty where the place is certain."""
+        return f"{self.best}\N{EN DASH}{self.worst}" if self.best != self.worst else ""
 
     @property
     def label(self) -> str:
-        return f"{self.rank}{'=' * self.tied}" if self.rank else wording.MISSING
+        if not self.rank:
+            return wording.MISSING
+        return f"{self.rank} ({self.range})" if self.range else str(self.rank)
 
 
 @dataclass(frozen=True)
@@ -145,10 +161,27 @@ class Contest:
 
     @property
     def folds(self) -> str:
-        origin = "shuffled" if self.rules.shuffles else self.dataset.fold_origin
-        if self.dataset.sides:
-            return f"one {origin} test set"
-        return wording.plural(len(self.dataset.fold_numbers), f"{origin} fold")
+        return wording.split(self.competitors[0].entry.runs[0])
+
+    @property
+    def metric(self) -> metrics.Metric:
+        return metrics.get(self.competitors[0].metric)
+
+    @cached_property
+    def further_metrics(self) -> list[metrics.Metric]:
+        """Those shown beside `metric`: balanced accuracy, where classes are unbalanced."""
+        shown = (wording.shown_metrics(each.entry, each.metric) for each in self.competitors)
+        return max(shown, key=len)[1:]
+
+    @cached_property
+    def seed_spread(self) -> float:
+        """The standard deviation between seeds that places assume of an entry with one seed."""
+        return borrowed_spread([each.estimate for each in self.rankable])
+
+    def ranking(self, title: str, competitors: Iterable[Competitor]) -> Ranking:
+        by_entry = {each.entry: each for each in competitors}
+        ranked = rank(by_entry, self.metric.name, self.seed_spread)
+        return Ranking(title, [Place(by_entry[e.entry], e.rank, e.best, e.worst) for e in ranked])
 
     @cached_property
     def hardware(self) -> list[str]:
@@ -166,8 +199,8 @@ class Contest:
         rest = [each for each in self.competitors if not each.rankable]
         rest.sort(key=lambda each: (each.name, each.entry.id))
         rankings = [
-            _ranked("From scratch", [each for each in self.rankable if not each.pretrained]),
-            _ranked("Pretrained", [each for each in self.rankable if each.pretrained]),
+            self.ranking("From scratch", [each for each in self.rankable if not each.pretrained]),
+            self.ranking("Pretrained", [each for each in self.rankable if each.pretrained]),
             Ranking("Not ranked", [Place(each) for each in rest]),
         ]
         return [each for each in rankings if each.places]
@@ -188,11 +221,15 @@ class Contest:
             epochs = wording.plural(first.entry.settings.epochs or 0, "epoch")
             start = "pretrained" if first.pretrained else "from scratch"
             if len(group) > 1:
-                rankings.append(_ranked(f"The {first.recipe} recipe, {epochs}, {start}", group))
+                rankings.append(
+                    self.ranking(f"The {first.recipe} recipe, {epochs}, {start}", group)
+                )
         return rankings
 
 
-def contests(runs: Iterable[Run], declared: Declarations) -> list[Contest]:
+def contests(
+    runs: Iterable[Run], declared: Declarations, metric: str = metrics.DEFAULT
+) -> list[Contest]:
     """Those with ranks first; among them, known datasets and larger fields first."""
     datasets = _grouped(group_entries(runs), _DatasetIdentity())
     names = {known.fingerprint: name for name, known in declared.datasets.items()}
@@ -210,7 +247,9 @@ def contests(runs: Iterable[Run], declared: Declarations) -> list[Contest]:
             title = f"{title} ({code})"
         for same in _grouped(entries, lambda entry: entry.settings.protocol):
             found.append(
-                Contest(f"{same[0].settings.protocol}-{code}", title, name, _competitors(same))
+                Contest(
+                    f"{same[0].settings.protocol}-{code}", title, name, _competitors(same, metric)
+                )
             )
 
     def order(contest: Contest) -> tuple[bool, bool, int, int, str]:
@@ -239,23 +278,19 @@ class _DatasetIdentity:
         return digest([self._fingerprints[id(record)], record.heard])
 
 
-def _competitors(entries: list[Entry]) -> list[Competitor]:
-    """Entries that would read alike, such as two versions of one model, also show their ids."""
+def _competitors(entries: list[Entry], metric: str) -> list[Competitor]:
+    """Entries that would read alike, such as one model in two precisions, say how they differ."""
 
     def looks(entry: Entry) -> Hashable:
         recipe = entry.settings.recipe
         return entry.about.title, recipe and recipe.label, entry.settings.epochs
 
-    alike = Counter(map(looks, entries))
-    return [
-        Competitor(entry, entry.about.title + f" ({entry.id[:6]})" * (alike[looks(entry)] > 1))
-        for entry in entries
-    ]
-
-
-def _ranked(title: str, competitors: list[Competitor]) -> Ranking:
-    by_entry = {each.entry: each for each in competitors}
-    return Ranking(title, [Place(by_entry[e.entry], e.rank, e.tied) for e in rank(by_entry)])
+    names = {entry: entry.about.title for entry in entries}
+    for alike in _grouped(entries, looks):
+        if len(alike) > 1:
+            for entry, distinction in zip(alike, distinctions(alike), strict=True):
+                names[entry] += f" ({distinction})"
+    return [Competitor(entry, name, metric) for entry, name in names.items()]
 
 
 def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:

@@ -138,8 +138,8 @@ def scatters(competitors: Sequence[Competitor], hardware: list[str], y: Axis) ->
 def _points(costs: Mapping[Competitor, float], x: Axis, y: Axis) -> list[Point]:
     best = {False: -1.0, True: -1.0}  # pretrained entries have a front of their own
     points = []
-    for each in sorted(costs, key=lambda each: (costs[each], -each.entry.accuracy)):
-        cost, accuracy = costs[each], each.entry.accuracy
+    for each in sorted(costs, key=lambda each: (costs[each], -each.estimate.score)):
+        cost, accuracy = costs[each], each.estimate.score
         front = accuracy > best[each.pretrained]
         points.append(Point(each, cost, x.across(cost), y.down(accuracy), front))
         best[each.pretrained] = max(accuracy, best[each.pretrained])
@@ -169,13 +169,13 @@ class CurveChart:
         return " ".join(f"{self.x.across(at)},{self.y.down(value)}" for at, value in values)
 
 
-def confusion_cells(entry: Entry, size: int) -> Markup:
+def confusion_cells(entry: Entry, classes: list[int], size: int) -> Markup:
     """SVG for the cells that are not zero. A template would double the time of a large build."""
-    confusion = entry.confusion
+    confusion = entry.confusion_among(classes)
     rows, columns = np.nonzero(confusion)
     counts = confusion[rows, columns]
-    shades = np.sqrt(counts / confusion.sum(axis=1)[rows])  # the root lets rare errors show
-    names = [str(escape(name)) for name in entry.dataset.classes]
+    shades = np.sqrt(counts / entry.counts.labelled[classes][rows])  # so rare errors show
+    names = [str(escape(entry.dataset.classes[each])) for each in classes]
     half = size // 2
     box = f'x="-{half}" y="-{half}" width="{2 * half}" height="{2 * half}" rx="3"'
     cells = zip(rows.tolist(), columns.tolist(), counts.tolist(), shades.tolist(), strict=True)

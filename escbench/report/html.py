@@ -19,6 +19,7 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.globals["wording"] = wording
+    environment.filters["item_of"] = lambda index, items: items[index]
     environment.tests["web_address"] = lambda url: url.startswith(("https://", "http://"))
     return environment
 

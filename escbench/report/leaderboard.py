@@ -9,6 +9,7 @@ from escbench.report.board import Competitor, Contest, Declarations, Place, Rank
 from escbench.report.html import render
 from escbench.report.papers import papers
 from escbench.report.site import write_site
+from escbench.results import metrics
 
 
 def write_leaderboard(contests: Sequence[Contest], declared: Declarations, out: Path) -> Path:
@@ -35,10 +36,11 @@ def _board_page(contests: Sequence[Contest], declared: Declarations) -> str:
 
 def _section(contest: Contest, declared: Declarations) -> dict[str, object]:
     name = contest.known_as or ""
-    humans = [row.percent[name] / 100 for row in declared.rows if row.human and name in row.percent]
+    rows = declared.rows if contest.metric.name == metrics.DEFAULT else []
+    humans = [row.percent[name] / 100 for row in rows if row.human and name in row.percent]
 
     def axis(competitors: Sequence[Competitor], steps: int) -> charts.Axis:
-        bounds = (bound for each in competitors for bound in each.entry.interval)
+        bounds = (bound for each in competitors for bound in each.estimate.interval)
         return charts.Axis.linear([*bounds, *humans], least_span=0.1, steps=steps)
 
     views = {ranking.title: [ranking] for ranking in contest.rankings}

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from escbench import protocols
+from escbench.report import wording
 from escbench.report.board import Competitor, Contest, Declarations
+from escbench.results import metrics
 from escbench.results.reported import Reported
 
 SPLITS = {"official": "official folds", "other": "other split", "unstated": "not stated"}
@@ -42,7 +44,11 @@ class Paper:
             f"lengthened to {competitor.budget}": longer,
             f"{settings.protocol} protocol": settings.protocol != protocols.DEFAULT,
         }
-        return [note for note, applies in notes.items() if applies] + competitor.caveats
+        balanced = [
+            f"{each.title} {wording.percent(entry.score(each.name))}"
+            for each in wording.shown_metrics(entry, metrics.DEFAULT)[1:]
+        ]
+        return [note for note, applies in notes.items() if applies] + competitor.caveats + balanced
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ def papers(contests: Iterable[Contest], declared: Declarations) -> Papers:
     names = sorted({name for row in declared.rows for name in row.percent})
     candidates: dict[str, dict[str, list[Competitor]]] = defaultdict(lambda: defaultdict(list))
     for contest in contests:
-        if contest.known_as in names and contest.rules.ranks:
+        if contest.known_as in names and contest.rules.ranks and not contest.dataset.leaks:
             for competitor in contest.competitors:
                 candidates[competitor.entry.settings.model.name][contest.known_as].append(
                     competitor

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from escbench.report import wording
-from escbench.report.board import Competitor, Contest, Ranking
+from escbench.report.board import Contest, Ranking
 from escbench.report.formats import Table, TableRow
 from escbench.report.papers import Paper, Papers
+from escbench.results import metrics
+from escbench.results.estimate import Estimate
 
 Fields = dict[str, object]
 
@@ -13,7 +15,8 @@ Fields = dict[str, object]
 def ranking_table(contest: Contest, ranking: Ranking) -> Table:
     caption = (
         f"{contest.title}, {contest.protocol} protocol, {contest.folds}. "
-        f"{ranking.title}. Accuracy in percent, with its 95% interval; = marks a tie."
+        f"{ranking.title}. {contest.metric.heading} in percent, with its 95% interval. "
+        "Beside a place is the 95% range of places."
     )
     hardware = contest.hardware[0] if contest.hardware else ""
     rows = []
@@ -23,9 +26,10 @@ def ranking_table(contest: Contest, ranking: Ranking) -> Table:
         cells = [
             place.label,
             competitor.name,
-            _score(competitor),
-            wording.count(entry.parameters),
-            wording.count(entry.macs),
+            _score(competitor.estimate),
+            *(_score(entry.estimate(each.name)) for each in contest.further_metrics),
+            wording.cost(entry.parameters),
+            wording.cost(entry.macs),
             wording.milliseconds(latency.median_ms if latency else None),
             competitor.recipe,
             competitor.budget.rpartition(" ")[0] or wording.MISSING,
@@ -38,16 +42,17 @@ def ranking_table(contest: Contest, ranking: Ranking) -> Table:
     return Table(
         caption + f" Latency on {hardware}." * bool(hardware),
         [
-            *[("Rank", "l"), ("Model", "l"), ("Accuracy", "r"), ("Params", "r"), ("MACs", "r")],
+            *[("Place", "l"), ("Model", "l")],
+            *[(each.heading, "r") for each in (contest.metric, *contest.further_metrics)],
+            *[("Params", "r"), ("MACs", "r")],
             *[("Latency", "r"), ("Recipe", "l"), ("Epochs", "r"), ("Seeds", "r")],
         ],
         rows,
     )
 
 
-def _score(competitor: Competitor) -> str:
-    accuracy = wording.percent(competitor.entry.accuracy).removesuffix("%")
-    return f"{accuracy} ({wording.interval(competitor.entry.interval)})"
+def _score(estimate: Estimate) -> str:
+    return f"{wording.figure(estimate.score)} ({wording.interval(estimate.interval)})"
 
 
 def _general(notes: list[str]) -> list[str]:
@@ -64,11 +69,15 @@ def ranking_records(contest: Contest, ranking: Ranking) -> Iterator[Fields]:
             "protocol": contest.protocol,
             "ranking": ranking.title,
             "rank": place.rank,
-            "tied": place.tied,
+            "rank_best": place.best,
+            "rank_worst": place.worst,
             "model": competitor.name,
-            "accuracy": round(entry.accuracy, 6),
-            "interval_low": round(entry.interval[0], 6),
-            "interval_high": round(entry.interval[1], 6),
+            "metric": competitor.metric,
+            "score": round(competitor.estimate.score, 6),
+            "interval_low": round(competitor.estimate.interval[0], 6),
+            "interval_high": round(competitor.estimate.interval[1], 6),
+            **{each.key: round(entry.score(each.name), 6) for each in metrics.every()},
+            "majority_share": round(entry.counts.majority_share, 6),
             "seeds": len(entry.runs),
             "parameters": entry.parameters,
             "macs": entry.macs,
@@ -101,7 +110,7 @@ def papers_table(papers: Papers) -> Table:
         for name, title in papers.datasets.items():
             cells.append(paper.figure(name) or wording.MISSING)
             if competitor := paper.measured.get(name):
-                cells.append(_score(competitor))
+                cells.append(_score(competitor.entry.estimate()))
                 notes += [f"{title}, measured: {note}" for note in paper.departures(name)]
             elif name in measured:
                 cells.append(wording.MISSING)

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from escbench.results import metrics
+
 if TYPE_CHECKING:
     from escbench.results.entries import Entry
+    from escbench.results.run import Run
 
 MISSING = "-"
+UNKNOWN = "unknown"
+CHANGED_BEHAVIOUR = "behaves unlike earlier runs of this code"
 # Scores on 400 clips often end in a half. They round up, whatever error their mean picked up.
 _HUNDRED = 100 * (1 + 1e-12)
 
@@ -16,13 +21,18 @@ def percent(share: float | None, digits: int = 1) -> str:
     return MISSING if share is None else f"{_HUNDRED * share:.{digits}f}%"
 
 
+def figure(share: float) -> str:
+    """A percentage without its sign, for a table whose caption gives the unit."""
+    return percent(share).removesuffix("%")
+
+
 def points(difference: float, digits: int = 1) -> str:
     """A difference of two shares, signed, in percentage points."""
     return f"{_HUNDRED * difference:+z.{digits}f}"
 
 
 def interval(bounds: tuple[float, float]) -> str:
-    return f"{100 * bounds[0]:.1f} to {100 * bounds[1]:.1f}"
+    return " to ".join(map(figure, bounds))
 
 
 def p_value(p: float) -> str:
@@ -32,6 +42,11 @@ def p_value(p: float) -> str:
 def count(number: float | None) -> str:
     """Three significant digits and a prefix: 441 k, 1.62 M."""
     return MISSING if number is None else _prefixed(number, "").rstrip()
+
+
+def cost(number: float | None) -> str:
+    """Parameters or multiply-adds. What was not counted is unknown, never zero."""
+    return UNKNOWN if number is None else count(number)
 
 
 def size(size_bytes: float) -> str:
@@ -58,9 +73,31 @@ def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def split(run: Run) -> str:
+    """Such as "5 official folds"."""
+    origin = "shuffled" if run.protocol.shuffles else run.dataset.fold_origin
+    if not run.protocol.scores:
+        return "every clip"
+    if run.dataset.sides:
+        return f"one {origin} test set"
+    return plural(len(run.dataset.fold_numbers), f"{origin} fold")
+
+
+def imbalance(majority_share: float) -> str:
+    return f"unbalanced: the largest class has {percent(majority_share)} of the clips"
+
+
+def shown_metrics(entry: Entry, metric: str) -> list[metrics.Metric]:
+    """The metric asked for, and balanced accuracy beside it where classes are unbalanced."""
+    names = [metric, metrics.BALANCED] if entry.counts.unbalanced else [metric]
+    return [metrics.get(name) for name in dict.fromkeys(names)]
+
+
 def entry_caveats(entry: Entry) -> list[str]:
     """Those of its runs, and what its seeds leave open."""
     notes = list(dict.fromkeys(note for run in entry.runs for note in run.caveats))
+    if entry.counts.unbalanced:
+        notes.append(imbalance(entry.counts.majority_share))
     if len(entry.runs) == 1:
         notes.append("one seed: training noise unknown")
     if entry.left_out:
@@ -68,6 +105,6 @@ def entry_caveats(entry: Entry) -> list[str]:
     return notes
 
 
-def entry_accuracy(entry: Entry) -> str:
-    seeds = plural(len(entry.runs), "seed")
-    return f"{percent(entry.accuracy, 2)} (95% interval {interval(entry.interval)}), {seeds}"
+def entry_score(entry: Entry, metric: str = metrics.DEFAULT) -> str:
+    estimate = entry.estimate(metric)
+    return f"{percent(estimate.score, 2)} (95% interval {interval(estimate.interval)})"

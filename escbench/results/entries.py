@@ -1,21 +1,39 @@
 """Entries: the runs that differ only in their seed. They are what is ranked and compared."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean, stdev
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from escbench.digest import digest
-from escbench.results import response, summary
-from escbench.results.bootstrap import Bootstrap
+from escbench.results import metrics, response
+from escbench.results.answers import Answers, ClassCounts, by_class
 from escbench.results.dataset_record import DatasetRecord
+from escbench.results.estimate import Estimate
 from escbench.results.fold import Epoch
 from escbench.results.run import About, Run, mean_count
 from escbench.results.settings import Settings
+
+
+class ClassScore(NamedTuple):
+    """A share of no clips is None."""
+
+    name: str
+    clips: int  # scored by one seed
+    recall: float | None
+    precision: float | None
+    f1: float | None
+
+
+class Confusion(NamedTuple):
+    label: int
+    predicted: int
+    times: int  # a clip counts once a seed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +43,7 @@ class Entry:
     runs: list[Run]  # one a seed, in order, all on the same folds
     left_out: list[Run]  # further seeds, which cover other folds
     twin: int = 0  # counts the entries before it that have the same settings and another response
+    _estimates: dict[str, Estimate] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
         return f"<Entry {self.id}: {self.about.title} on {self.dataset.name}, seeds {self.seeds}>"
@@ -62,54 +81,112 @@ class Entry:
         return self.runs[0].shortened
 
     @cached_property
+    def answers(self) -> list[Answers]:
+        """One for each seed."""
+        return [Answers.of(run) for run in self.runs]
+
+    @cached_property
+    def scored_clips(self) -> bytes:
+        """Equal for the entries of one dataset that were tested on the same clips."""
+        scored = np.zeros(len(self.dataset.clips), bool)
+        for answers in self.answers:
+            scored[answers.clips] = True
+        return scored.tobytes()
+
+    def score(self, metric: str = metrics.DEFAULT) -> float:
+        return fmean(self.seed_scores(metric))
+
+    def seed_scores(self, metric: str = metrics.DEFAULT) -> list[float]:
+        return [metrics.get(metric).of(answers) for answers in self.answers]
+
+    def estimate(self, metric: str = metrics.DEFAULT) -> Estimate:
+        """The score with its uncertainty."""
+        if metric not in self._estimates:
+            self._estimates[metric] = Estimate.of(self.answers, self.dataset, metrics.get(metric))
+        return self._estimates[metric]
+
+    @cached_property
     def accuracy(self) -> float:
-        return fmean(run.accuracy or 0 for run in self.runs)
+        return self.score()
 
-    @cached_property
-    def bootstrap(self) -> Bootstrap:
-        return Bootstrap.of(self.runs)
-
-    @cached_property
+    @property
     def interval(self) -> tuple[float, float]:
-        """95%, over test recordings and seeds. With one seed it lacks the training noise."""
-        return self.bootstrap.interval
+        """Of the accuracy: 95%, over test recordings and seeds. One seed lacks training noise."""
+        return self.estimate().interval
+
+    @property
+    def macro_f1(self) -> float:
+        return self.score("macro-f1")
 
     @property
     def fold_accuracies(self) -> dict[int, float]:
+        labels = self.dataset.labels
         return {
-            number: fmean(run.folds[index].accuracy or 0 for run in self.runs)
-            for index, number in enumerate(self.fold_numbers)
+            same[0].fold: fmean(fold.correct(labels) / len(fold.clips) for fold in same)
+            for same in zip(*(run.folds for run in self.runs), strict=True)
         }
 
     @property
     def fold_spread(self) -> float | None:
-        """The standard deviation over folds, if there are several."""
+        """The standard deviation of the accuracy over folds, if there are several."""
         return _spread(list(self.fold_accuracies.values()))
 
     @property
     def seed_spread(self) -> float | None:
-        """The standard deviation over seeds, if there are several."""
-        return _spread([run.accuracy or 0 for run in self.runs])
+        """The standard deviation of the accuracy over seeds, if there are several."""
+        return _spread(self.seed_scores())
 
-    @property
-    def macro_f1(self) -> float:
-        return fmean(summary.macro_f1(summary.outcomes([run])) for run in self.runs)
+    @cached_property
+    def counts(self) -> ClassCounts:
+        """Summed over folds and seeds."""
+        return ClassCounts(*np.sum([answers.counts() for answers in self.answers], axis=0))
 
     @property
     def recall(self) -> dict[str, float | None]:
-        return summary.recall(self._outcomes, self.dataset.classes)
+        return by_class(self.counts.recall, self.dataset.classes)
+
+    @property
+    def class_scores(self) -> list[ClassScore]:
+        names, counts = self.dataset.classes, self.counts
+        clips = np.rint(counts.labelled / len(self.runs)).astype(int).tolist()
+        shares = (by_class(x, names).values() for x in (counts.recall, counts.precision, counts.f1))
+        return list(map(ClassScore, names, clips, *shares))
+
+    @cached_property
+    def outcomes(self) -> Counter[tuple[int, int]]:
+        """How often each (label, prediction) occurs, over all folds and seeds."""
+        counts: Counter[tuple[int, int]] = Counter()
+        for answers in self.answers:
+            counts.update(zip(answers.labels.tolist(), answers.predicted.tolist(), strict=True))
+        return counts
+
+    @property
+    def confusions(self) -> list[Confusion]:
+        """The mistakes that occur, the commonest first."""
+        found = [Confusion(*pair, n) for pair, n in self.outcomes.items() if pair[0] != pair[1]]
+        return sorted(found, key=lambda each: (-each.times, each))
 
     @property
     def confusion(self) -> NDArray[np.int64]:
-        """Counts by [label, prediction], summed over folds and seeds."""
-        matrix = np.zeros((len(self.dataset.classes),) * 2, np.int64)
-        for cell, count in self._outcomes.items():
-            matrix[cell] = count
+        """`outcomes` as a matrix by [label, prediction]. With many classes, use `confusions`."""
+        return self.confusion_among(range(len(self.dataset.classes)))
+
+    def confusion_among(self, classes: Sequence[int]) -> NDArray[np.int64]:
+        """The rows and columns of `confusion` for these classes."""
+        index = {label: position for position, label in enumerate(classes)}
+        matrix = np.zeros((len(index), len(index)), np.int64)
+        for (label, predicted), times in self.outcomes.items():
+            if label in index and predicted in index:
+                matrix[index[label], index[predicted]] = times
         return matrix
 
-    @cached_property
-    def _outcomes(self) -> summary.Outcomes:
-        return summary.outcomes(self.runs)
+    def most_confused(self, limit: int) -> list[int]:
+        """All classes if there are at most `limit`, or else those of the commonest mistakes."""
+        every = range(len(self.dataset.classes))
+        if len(every) <= limit:
+            return list(every)
+        confused = [label for each in self.confusions for label in (each.label, each.predicted)]
+        return sorted(list(dict.fromkeys([*confused, *every]))[:limit])
 
     @cached_property
     def curve(self) -> list[Epoch]:

@@ -1,50 +1,82 @@
-"""Ranks in which entries that cannot be told apart are tied."""
+"""Places, each with the range in which the entry's true place lies.
 
-from collections.abc import Iterable
+The ranges are the marginal confidence sets of Mogstad, Romano, Shaikh and Wilhelm (2024), with
+Holm's correction: an entry is above those that it beats, and below those that beat it.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from escbench.errors import UserError
+from escbench.results import metrics
 from escbench.results.entries import Entry
-from escbench.results.statistics import ALPHA, paired_test, require_same_clips
+from escbench.results.estimate import Estimate
+from escbench.results.statistics import ALPHA, PairedTests, holm, require_same_clips
+
+LEAST_SEED_SPREAD = 0.01  # the standard deviation that one seed is taken to have, at least
+_DIGITS = 12  # scores that agree so far are equal
 
 
 @dataclass(frozen=True)
 class Ranked:
     entry: Entry
-    rank: int  # one more than the number of entries in the ranks above
-    tied: bool
+    rank: int  # one more than the number of entries that scored higher
+    best: int  # the 95% range of its place
+    worst: int
 
 
-def rank(entries: Iterable[Entry]) -> list[Ranked]:
-    """Rank entries of one protocol on the same clips, the most accurate first.
+def rank(
+    entries: Iterable[Entry], metric: str = metrics.DEFAULT, seed_spread: float | None = None
+) -> list[Ranked]:
+    """Rank entries of one protocol on the same clips, the highest score first.
 
-    Going down the list, a rank ends at the first entry that is significantly worse than its best
-    member, or than its most precisely measured one (so that an erratic leader cannot tie the whole
-    list). The scores choose which pairs are tested, so the level is corrected for all pairs.
+    An entry with one seed borrows `seed_spread`: by default, `borrowed_spread` of these entries.
     """
-    ordered = sorted(entries, key=lambda entry: (-entry.accuracy, entry.id))
+
+    def score(entry: Entry) -> float:
+        return round(entry.score(metric), _DIGITS)
+
+    ordered = sorted(entries, key=lambda entry: (-score(entry), entry.id))
     if not ordered:
         return []
-    if len(protocols := {entry.settings.protocol for entry in ordered}) > 1:
+    _require_one_contest(ordered)
+    estimates = [entry.estimate(metric) for entry in ordered]
+    spread = borrowed_spread(estimates) if seed_spread is None else seed_spread
+    tests = PairedTests.of([each.borrowing(spread**2) for each in estimates])
+
+    count = len(ordered)
+    rivals = ~np.eye(count, dtype=bool)
+    differences = tests.differences[rivals].reshape(count, count - 1)
+    settled = holm(tests.p_values[rivals].reshape(count, count - 1)) < ALPHA
+    above, below = ((settled & side).sum(axis=1) for side in (differences < 0, differences > 0))
+    first_with: dict[float, int] = {}
+    return [
+        Ranked(
+            entry,
+            rank=first_with.setdefault(score(entry), index + 1),
+            best=1 + int(above[index]),
+            worst=count - int(below[index]),
+        )
+        for index, entry in enumerate(ordered)
+    ]
+
+
+def borrowed_spread(estimates: Sequence[Estimate]) -> float:
+    """The standard deviation between seeds, pooled over the entries that have several."""
+    freedom = sum(each.seeds - 1 for each in estimates)
+    total = sum((each.seeds - 1) * each.seeds * each.seed_noise.variance for each in estimates)
+    return max(float(np.sqrt(total / max(freedom, 1))), LEAST_SEED_SPREAD)
+
+
+def _require_one_contest(entries: list[Entry]) -> None:
+    if len(protocols := {entry.settings.protocol for entry in entries}) > 1:
         raise UserError(
             f"Results under {' and '.join(sorted(protocols))} are never ranked together. "
             "Rank one protocol at a time."
         )
-    if len({entry.dataset.heard for entry in ordered}) > 1:
+    if len({entry.dataset.heard for entry in entries}) > 1:
         raise UserError("Results on different editions of a dataset are never ranked together.")
-    pairs = len(ordered) * (len(ordered) - 1) / 2
-    tiers, steadiest = [[ordered[0]]], ordered[0]
-    for entry in ordered[1:]:
-        require_same_clips(ordered[0], entry)
-        rivals = {tiers[-1][0], steadiest}
-        if any(paired_test(each.bootstrap, entry.bootstrap)[1] * pairs < ALPHA for each in rivals):
-            tiers.append([entry])
-            steadiest = entry
-        else:
-            tiers[-1].append(entry)
-            steadiest = min(steadiest, entry, key=lambda each: each.bootstrap.variance)
-
-    ranked: list[Ranked] = []
-    for tier in tiers:
-        ranked += [Ranked(entry, len(ranked) + 1, len(tier) > 1) for entry in tier]
-    return ranked
+    for entry in entries[1:]:
+        require_same_clips(entries[0], entry)

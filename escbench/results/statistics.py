@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from escbench.errors import UserError
-from escbench.results.bootstrap import LEVEL, Bootstrap, combined, critical_value
+from escbench.results import metrics
+from escbench.results.answers import Floats
+from escbench.results.differences import differing_settings
 from escbench.results.entries import Entry
-from escbench.results.settings import Part
+from escbench.results.estimate import LEVEL, NEGLIGIBLE, Estimate, Noise, combined, critical_value
 
 ALPHA = round(1 - LEVEL, 6)
 
@@ -17,9 +22,10 @@ ALPHA = round(1 - LEVEL, 6)
 class Comparison:
     a: Entry
     b: Entry
-    difference: float  # a's accuracy less b's
+    difference: float  # a's score less b's
     interval: tuple[float, float]
     p_value: float  # two-sided, and not corrected for other comparisons
+    metric: str = metrics.DEFAULT
 
     @property
     def significant(self) -> bool:
@@ -28,35 +34,16 @@ class Comparison:
     @property
     def settings(self) -> dict[str, tuple[str, str]]:
         """Each setting that differs, with a's value and b's."""
-        a, b = self.a.settings, self.b.settings
-        values = {
-            name: _tell_apart(getattr(a, name), getattr(b, name))
-            for name in ("model", "features", "attention", "recipe")
-        }
-        same_code = a.parts == b.parts
-        for name in sorted(a.views.keys() | b.views.keys()):
-            values[f"view {name}"] = _tell_apart(a.views.get(name), b.views.get(name))
-        for name, first, second in [
-            ("epochs", a.epochs, b.epochs),
-            ("protocol", a.protocol, b.protocol),
-            ("precision", a.precision, b.precision),
-            ("pretraining", self.a.about.pretraining, self.b.about.pretraining),
-            ("edition", self.a.dataset.heard, self.b.dataset.heard),
-            ("escbench code", a.core, b.core),
-            ("built settings", *((a.built, b.built) if same_code else ("", ""))),
-            ("behaviour", a.behaviour, b.behaviour),
-        ]:
-            values[name] = str(first or "none"), str(second or "none")
-        return {name: pair for name, pair in values.items() if pair[0] != pair[1]}
+        return differing_settings(self.a, self.b)
 
 
-def compare(a: Entry, b: Entry) -> Comparison:
+def compare(a: Entry, b: Entry, metric: str = metrics.DEFAULT) -> Comparison:
     """Test two entries that scored the same clips."""
     require_same_clips(a, b)
-    difference = a.accuracy - b.accuracy
-    half, p_value = paired_test(a.bootstrap, b.bootstrap)
-    interval = max(difference - half, -1.0), min(difference + half, 1.0)
-    return Comparison(a, b, difference, interval, p_value)
+    tests = PairedTests.of([a.estimate(metric), b.estimate(metric)])
+    low, high = (float(bound[0, 1]) for bound in tests.intervals)
+    difference, p_value = float(tests.differences[0, 1]), float(tests.p_values[0, 1])
+    return Comparison(a, b, difference, (low, high), p_value, metric)
 
 
 def require_same_clips(a: Entry, b: Entry) -> None:
@@ -66,44 +53,79 @@ def require_same_clips(a: Entry, b: Entry) -> None:
             f"{names} ran on different data ({a.dataset.name} and {b.dataset.name} differ in "
             "their clips, labels or folds). Run both on the same dataset."
         )
-    if not np.array_equal(a.bootstrap.scored, b.bootstrap.scored):
-        folds = " and ".join(
-            f"{each.settings.protocol} folds {','.join(map(str, each.fold_numbers))}"
-            for each in (a, b)
-        )
+    if a.scored_clips == b.scored_clips:
+        return
+    if a.complete and b.complete:
         raise UserError(
-            f"{names} scored different clips ({folds}). Run the missing folds; "
-            "finished ones are reused."
+            f"{names} scored different clips (under {a.settings.protocol} and "
+            f"{b.settings.protocol}). Run both under one protocol, with the same seeds."
         )
-
-
-def paired_test(a: Bootstrap, b: Bootstrap) -> tuple[float, float]:
-    """Half the width of the difference's interval, and the p-value."""
-    from scipy.special import stdtr
-
-    if len(a.influence) < 2:
-        return 2.0, 1.0
-    # Only recordings on which the entries disagree are evidence, and there may be few of them.
-    squares = np.square(a.influence - b.influence)
-    evidence = squares.sum() ** 2 / np.square(squares).sum() if squares.any() else np.inf
-    variance, freedom = combined(
-        a.shifts - b.shifts, min(float(evidence), a.recordings - 1), a.seed_noise, b.seed_noise
+    folds = " and ".join(
+        f"{each.settings.protocol} folds {','.join(map(str, each.fold_numbers))}" for each in (a, b)
     )
-    error = variance**0.5
-    p_value = 2 * stdtr(freedom, -abs(a.accuracy - b.accuracy) / error)
-    return critical_value(freedom) * error, float(p_value)
+    raise UserError(
+        f"{names} scored different clips ({folds}). Run the missing folds; "
+        "finished ones are reused."
+    )
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """P-values corrected for being tested together, by Holm's method."""
-    order = np.argsort(p_values)
-    corrected = np.empty(len(order))
-    scaled = np.array(p_values)[order] * np.arange(len(order), 0, -1)
-    corrected[order] = np.minimum(np.maximum.accumulate(scaled), 1)
-    return [float(each) for each in corrected]
+@dataclass(frozen=True, eq=False)
+class PairedTests:
+    """Every pair of some entries on the same clips. Item [a, b] of an array is a against b."""
+
+    differences: Floats
+    errors: Floats  # standard errors
+    freedom: Floats
+
+    @classmethod
+    def of(cls, estimates: Sequence[Estimate]) -> Self:
+        influence = np.array([each.influence for each in estimates])
+        squares, fourths = _power_sums(influence)
+        # Only recordings on which two entries disagree are evidence, and there may be few of them.
+        evidence = np.full_like(squares, np.inf)
+        np.divide(squares**2, fourths, out=evidence, where=(squares > NEGLIGIBLE) & (fourths > 0))
+        least = np.array([each.least_variance for each in estimates])
+        sampling = Noise(
+            np.maximum(squares, least + least[:, None]),
+            np.minimum(evidence, estimates[0].recordings - 1),
+        )
+        seeds = Noise(*np.array([each.seed_noise for each in estimates]).T)
+        rival_seeds = Noise(seeds.variance[:, None], seeds.freedom[:, None])
+        variance, freedom = combined(sampling, seeds, rival_seeds)
+        if influence.shape[1] < 2:  # one recording proves nothing
+            variance = np.full_like(variance, np.inf)
+        scores = np.array([each.score for each in estimates])
+        return cls(scores[:, None] - scores, np.sqrt(variance), freedom)
+
+    @cached_property
+    def p_values(self) -> Floats:
+        from scipy.special import stdtr
+
+        p_values: Floats = 2 * stdtr(self.freedom, -np.abs(self.differences) / self.errors)
+        return p_values
+
+    @cached_property
+    def intervals(self) -> tuple[Floats, Floats]:
+        half = critical_value(self.freedom) * self.errors
+        return np.maximum(self.differences - half, -1), np.minimum(self.differences + half, 1)
 
 
-def _tell_apart(a: Part | None, b: Part | None) -> tuple[str, str]:
-    if a and b and a.label == b.label and a.code != b.code:
-        return f"{a.label} ({a.code})", f"{b.label} ({b.code})"
-    return a.label if a else "none", b.label if b else "none"
+def _power_sums(rows: Floats) -> tuple[Floats, Floats]:
+    """For every two rows a and b, the sums of (a - b)² and of (a - b)⁴, as matrix products."""
+    squared = rows * rows
+    second, fourth = squared.sum(axis=1), (squared * squared).sum(axis=1)
+    cubes = (squared * rows) @ rows.T
+    return (
+        second + second[:, None] - 2 * (rows @ rows.T),
+        fourth + fourth[:, None] - 4 * (cubes + cubes.T) + 6 * (squared @ squared.T),
+    )
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """P-values corrected for being tested together, by Holm's method. Each row is one family."""
+    given = np.asarray(p_values, float)
+    order = np.argsort(given, axis=-1)
+    scaled = np.take_along_axis(given, order, -1) * np.arange(given.shape[-1], 0, -1)
+    corrected = np.empty_like(given)
+    np.put_along_axis(corrected, order, np.minimum(np.maximum.accumulate(scaled, -1), 1), -1)
+    return corrected

@@ -2,51 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable
-from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
+from escbench.results import metrics
+
 if TYPE_CHECKING:
+    from escbench.results.entries import Entry
     from escbench.results.run import Run
 
 Summary = dict[str, Any]
-Outcomes = Counter[tuple[int, int]]
-
-
-def outcomes(runs: Iterable[Run]) -> Outcomes:
-    """How often each (label, prediction) occurs, over all folds."""
-    counts: Outcomes = Counter()
-    for run in runs:
-        label = run.dataset.labels.__getitem__
-        for fold in run.folds:
-            counts.update(zip(map(label, fold.clips), fold.predicted, strict=True))
-    return counts
-
-
-def recall(counts: Outcomes, classes: list[str]) -> dict[str, float | None]:
-    """The share of each class's clips that were found; None where no clip of it was scored."""
-    true, _ = _totals(counts)
-    return {name: counts[i, i] / true[i] if true[i] else None for i, name in enumerate(classes)}
-
-
-def macro_f1(counts: Outcomes) -> float:
-    """The mean F1 of the classes that occur as a label or as a prediction."""
-    true, predicted = _totals(counts)
-    return fmean(2 * counts[i, i] / both for i, both in (true + predicted).items())
-
-
-def _totals(counts: Outcomes) -> tuple[Counter[int], Counter[int]]:
-    true: Counter[int] = Counter()
-    predicted: Counter[int] = Counter()
-    for (label, prediction), count in counts.items():
-        true[label] += count
-        predicted[prediction] += count
-    return true, predicted
 
 
 def summary(run: Run) -> Summary:
-    settings, latency, counts = run.settings, run.latency, outcomes([run])
+    settings, latency = run.settings, run.latency
     return {
         "id": run.id,
         "entry": run.entry,
@@ -59,16 +27,17 @@ def summary(run: Run) -> Summary:
         "dataset": run.dataset.name,
         "fingerprint": run.dataset.fingerprint,
         "edition": run.dataset.edition or None,
+        "heard": run.dataset.heard,
+        "fixed_split": bool(run.dataset.sides),
         "fold_origin": run.dataset.fold_origin,
         "dataset_folds": len(run.dataset.fold_numbers),
         "protocol": settings.protocol,
         "epochs": settings.epochs,
         "recipe_epochs": run.about.recipe_epochs,
         "precision": settings.precision,
+        "behaviour": settings.behaviour or None,
         "seed": run.seed,
-        "accuracy": run.accuracy,
-        "macro_f1": macro_f1(counts) if counts else None,
-        "recall": recall(counts, run.dataset.classes),
+        **_scores(run),
         "parameters": run.parameters,
         "macs": run.macs,
         "latency_ms": latency.median_ms if latency else None,
@@ -90,4 +59,31 @@ def summary(run: Run) -> Summary:
             {"fold": fold.fold, "clips": len(fold.clips), "accuracy": fold.accuracy}
             for fold in run.folds
         ],
+    }
+
+
+def entry_scores(entry: Entry, metric: str) -> Summary:
+    """Every metric under its own key. `score` and `interval` are those of the one asked for."""
+    return {each.key: entry.score(each.name) for each in metrics.every()} | {
+        "score": entry.score(metric),
+        "interval": entry.estimate(metric).interval,
+        "majority_share": entry.counts.majority_share,
+    }
+
+
+def _scores(run: Run) -> Summary:
+    from escbench.results.answers import Answers, by_class  # listing stored runs needs no NumPy
+
+    if not run.protocol.scores:
+        return {metric.key: None for metric in metrics.every()} | {
+            "majority_share": None,
+            "unbalanced": False,
+            "recall": dict.fromkeys(run.dataset.classes),
+        }
+    answers = Answers.of(run)
+    counts = answers.counts()
+    return {metric.key: metric.of(answers) for metric in metrics.every()} | {
+        "majority_share": counts.majority_share,
+        "unbalanced": counts.unbalanced,
+        "recall": by_class(counts.recall, run.dataset.classes),
     }

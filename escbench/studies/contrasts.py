@@ -31,12 +31,15 @@ class Contrast:
         return replace(self, difference=-self.difference, interval=(-high, -low))
 
 
-def contrasts(entries: Mapping[str, Entry], pairs: Iterable[Pair]) -> dict[Pair, Contrast]:
+def contrasts(
+    entries: Mapping[str, Entry], pairs: Iterable[Pair], metric: str
+) -> dict[Pair, Contrast]:
     """The first less the second, for each pair in both orders, which count as one test."""
     distinct = list({frozenset(pair): pair for pair in pairs}.values())
-    tests = [compare(entries[a], entries[b]) for a, b in distinct]
+    tests = [compare(entries[a], entries[b], metric) for a, b in distinct]
     found = {}
-    for (a, b), test, p in zip(distinct, tests, holm([t.p_value for t in tests]), strict=True):
+    corrected = holm([test.p_value for test in tests]).tolist()
+    for (a, b), test, p in zip(distinct, tests, corrected, strict=True):
         found[a, b] = Contrast(test.difference, test.interval, p)
         found[b, a] = found[a, b].mirrored()
     return found

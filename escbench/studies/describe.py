@@ -1,11 +1,24 @@
 """What a study and an audit both say of their entries."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from escbench.report import wording
 from escbench.results.entries import Entry
+from escbench.results.metrics import Metric
+from escbench.results.publication import published_entry
+from escbench.results.summary import entry_scores
 from escbench.studies.contrasts import Contrast
+
+
+def published(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    """A report is made to be passed on, so it holds no local path."""
+    return {label: published_entry(entry) for label, entry in entries.items()}
+
+
+def further_metrics(entries: Iterable[Entry], metric: str) -> list[Metric]:
+    """Those that get a column beside `metric`."""
+    return max((wording.shown_metrics(entry, metric) for entry in entries), key=len)[1:]
 
 
 def caveats(entries: Iterable[Entry]) -> list[str]:
@@ -26,8 +39,8 @@ def budget(entries: Collection[Entry]) -> str:
     epochs = [wording.plural(each.epochs, "epoch") for each in settings if each.epochs]
     parts = [
         " or ".join(dict.fromkeys(epochs)),
-        wording.plural(len(first.fold_numbers), "fold"),
-        wording.plural(len(first.seeds), "seed"),
+        "one test set" if first.dataset.sides else wording.plural(len(first.fold_numbers), "fold"),
+        " or ".join(wording.plural(n, "seed") for n in sorted({len(e.runs) for e in entries})),
     ]
     recipe = f" Recipe: {', '.join(dict.fromkeys(recipes))}." * bool(recipes)
     return f"Budget: {', '.join(filter(None, parts))}.{recipe}"
@@ -38,7 +51,7 @@ def commands(entries: Iterable[Entry]) -> list[str]:
     return [run.command for entry in entries for run in entry.runs]
 
 
-def plain(entry: Entry, contrast: Contrast | None) -> dict[str, Any]:
+def plain(entry: Entry, contrast: Contrast | None, metric: str) -> dict[str, Any]:
     """As JSON values."""
     return {
         "entry": entry.id,
@@ -48,8 +61,7 @@ def plain(entry: Entry, contrast: Contrast | None) -> dict[str, Any]:
         "epochs": entry.settings.epochs,
         "folds": entry.fold_numbers,
         "seeds": entry.seeds,
-        "accuracy": entry.accuracy,
-        "interval": entry.interval,
+        **entry_scores(entry, metric),
         "difference": contrast and contrast.difference,
         "difference_interval": contrast and contrast.interval,
         "p_value": contrast and contrast.p_value,

@@ -1,7 +1,7 @@
 """A study's measured figures, beside the reported ones."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,10 @@ from escbench.report import wording
 from escbench.report.document import Document, Listing
 from escbench.report.figures import scores
 from escbench.report.figures.picture import Picture
+from escbench.results import metrics
 from escbench.results.dataset_record import DatasetRecord
 from escbench.results.entries import Entry
+from escbench.results.portable import without_paths
 from escbench.studies import contrasts, describe
 from escbench.studies.declaration import Study
 
@@ -25,6 +27,7 @@ class Findings:
     titles: Mapping[str, str]  # of the datasets, by name
     exhibits: Sequence[Listing | Picture]
     report: Path
+    metric: str = metrics.DEFAULT
 
     def __repr__(self) -> str:
         return f"<Findings of {self.choice.label} on {self.dataset.name}: {self.report}>"
@@ -38,7 +41,7 @@ class Findings:
         """Of each row from the baseline, and of each claim, by pairs of labels."""
         baseline = self.study.reference
         pairs = [(label, baseline) for label in self.entries if label != baseline]
-        return contrasts.contrasts(self.entries, [*pairs, *self.study.claims])
+        return contrasts.contrasts(self.entries, [*pairs, *self.study.claims], self.metric)
 
     @property
     def paper_used_dataset(self) -> bool:
@@ -52,7 +55,9 @@ class Findings:
         rows = [
             {
                 "label": row.label,
-                **describe.plain(entry, self.differences.get((row.label, study.reference))),
+                **describe.plain(
+                    entry, self.differences.get((row.label, study.reference)), self.metric
+                ),
                 "parameters": entry.parameters,
                 "recall": entry.recall,
                 "reported_percent": dict(row.reported),
@@ -67,6 +72,7 @@ class Findings:
         return {
             "study": self.choice.label,
             "dataset": self.dataset.name,
+            "metric": self.metric,
             "source": study.source,
             "paper_used_dataset": self.paper_used_dataset,
             "baseline": study.reference,
@@ -77,6 +83,9 @@ class Findings:
         }
 
     def document(self) -> Document:
+        return replace(self, entries=describe.published(self.entries))._document()
+
+    def _document(self) -> Document:
         study, entries = self.study, self.entries.values()
         listings = [self._accuracies(), *([self._claims()] if study.claims else [])]
         listings += [each for each in self.exhibits if isinstance(each, Listing)]
@@ -85,7 +94,7 @@ class Findings:
         (listings if by_class_in_paper else details).append(self._classes())
         traits = self.choice.component.traits
         return Document(
-            title=f"{self.choice.label} on {self.dataset.title}",
+            title=f"{without_paths(self.choice.label)} on {self.dataset.title}",
             lead=f"{self.choice.component.summary} {describe.budget(entries)}".strip(),
             caveats=describe.caveats(entries),
             listings=listings,
@@ -99,10 +108,12 @@ class Findings:
         study, shared = self.study, describe.caveats(self.entries.values())
         printed = list(dict.fromkeys(name for row in study.rows for name in row.reported))
         figures = [percent for row in study.rows for percent in row.reported.values()]
+        metric = metrics.get(self.metric)
+        further = describe.further_metrics(self.entries.values(), self.metric)
         notes = [f"The baseline is {study.reference}.", contrasts.method(self.differences)]
         if printed:
             notes.append(
-                f"Reported figures are from {study.source or 'the paper'}, on the paper's split."
+                f"Reported accuracies are from {study.source or 'the paper'}, on the paper's split."
             )
         if self.paper_used_dataset:
             printed = [self.dataset.name]
@@ -114,16 +125,18 @@ class Findings:
         rows = [
             [
                 describe.marked(row.label, entry, shared),
-                wording.percent(entry.accuracy),
-                wording.interval(entry.interval),
+                wording.percent(entry.score(self.metric)),
+                wording.interval(entry.estimate(self.metric).interval),
                 *contrasts.cells(self.differences.get((row.label, study.reference))),
+                *(wording.percent(entry.score(each.name)) for each in further),
                 *(_as_printed(row.reported.get(name), figures) for name in printed),
             ]
             for row, entry in zip(study.rows, self.entries.values(), strict=True)
         ]
         reported = [f"reported\n{self.titles.get(name, name)}" for name in printed]
-        header = ["", "measured\naccuracy", "95% interval", *contrasts.HEADER, *reported]
-        return Listing("Accuracy", header, rows, " ".join(notes))
+        header = ["", f"measured\n{metric.title}", "95% interval", *contrasts.HEADER]
+        header += [*(each.title for each in further), *reported]
+        return Listing(metric.heading, header, rows, " ".join(notes))
 
     def _claims(self) -> Listing:
         rows = [

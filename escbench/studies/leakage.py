@@ -1,7 +1,7 @@
 """One model's scores under the dataset's folds and under shuffled ones."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -10,6 +10,7 @@ from typing import Any
 from escbench import protocols
 from escbench.report import wording
 from escbench.report.document import Document, Listing
+from escbench.results import metrics
 from escbench.results.entries import Entry
 from escbench.studies import contrasts, describe
 
@@ -21,13 +22,16 @@ PROTOCOLS = (FAIR, *(each.name for each in protocols.every() if each.shuffles))
 class Audit:
     entries: Mapping[str, Entry]  # by protocol
     report: Path | None = None
+    metric: str = metrics.DEFAULT
 
     @cached_property
     def differences(self) -> dict[contrasts.Pair, contrasts.Contrast]:
-        """They need every fold: only then do all protocols score the same clips."""
-        if not self.entries[FAIR].complete:
+        """Of each shuffled protocol from the official one, if all scored the same clips."""
+        if len({entry.scored_clips for entry in self.entries.values()}) > 1:
             return {}
-        return contrasts.contrasts(self.entries, [(each, FAIR) for each in PROTOCOLS[1:]])
+        return contrasts.contrasts(
+            self.entries, [(each, FAIR) for each in PROTOCOLS[1:]], self.metric
+        )
 
     def summary(self) -> dict[str, Any]:
         """The object that `--json` prints."""
@@ -35,10 +39,11 @@ class Audit:
         return {
             "model": fair.about.title,
             "dataset": fair.dataset.name,
+            "metric": self.metric,
             "protocols": [
                 {
                     "protocol": protocol,
-                    **describe.plain(entry, self.differences.get((protocol, FAIR))),
+                    **describe.plain(entry, self.differences.get((protocol, FAIR)), self.metric),
                     "segment_accuracy": _mean(entry, "segment_accuracy"),
                     "seen_share": _mean(entry, "seen_share"),
                 }
@@ -48,6 +53,9 @@ class Audit:
         }
 
     def document(self) -> Document:
+        return replace(self, entries=describe.published(self.entries))._document()
+
+    def _document(self) -> Document:
         fair, entries = self.entries[FAIR], self.entries.values()
         return Document(
             title=f"Leakage audit of {fair.about.title} on {fair.dataset.title}",
@@ -60,6 +68,7 @@ class Audit:
 
     def _scores(self) -> Listing:
         dataset = self.entries[FAIR].dataset
+        further = describe.further_metrics(self.entries.values(), self.metric)
         notes = [
             "The shuffled splits leak on purpose, and never rank. Seen is the share of test clips "
             "whose source recording was trained on. Compare segment accuracies: under "
@@ -70,19 +79,23 @@ class Audit:
                 "Each clip counts as a recording of its own here. If some share one, give a "
                 "manifest with a group column, or this audit cannot see that leak."
             )
-        if not self.differences:
+        if not self.differences and dataset.sides:
+            notes.append("Each protocol drew its own test set, so there are no paired differences.")
+        elif not self.differences:
             notes.append("Run all folds for paired differences: these scored different clips.")
         rows = [
             [
                 protocol,
-                wording.percent(entry.accuracy),
-                wording.interval(entry.interval),
+                wording.percent(entry.score(self.metric)),
+                wording.interval(entry.estimate(self.metric).interval),
+                *(wording.percent(entry.score(each.name)) for each in further),
                 wording.percent(_mean(entry, "segment_accuracy")),
                 wording.percent(_mean(entry, "seen_share")),
             ]
             for protocol, entry in self.entries.items()
         ]
-        header = ["protocol", "clip accuracy", "95% interval", "segment accuracy", "seen"]
+        header = ["protocol", f"clip {metrics.get(self.metric).title}", "95% interval"]
+        header += [*(each.title for each in further), "segment accuracy", "seen"]
         return Listing("Scores", header, rows, " ".join(notes))
 
     def _gains(self) -> Listing:

@@ -6,6 +6,7 @@ from typing import Unpack
 from escbench.arguments import OneOrMore, several
 from escbench.execution.request import Request
 from escbench.folders import PathLike
+from escbench.results import metrics
 from escbench.studies.leakage import FAIR, PROTOCOLS, Audit
 from escbench.workflows.experiment import report_path, train_entries
 from escbench.workflows.setup import Setup, make_runner
@@ -21,6 +22,7 @@ def audit(
     epochs: int | None = None,
     folds: OneOrMore[int] | None = None,
     seeds: OneOrMore[int] = 0,
+    metric: str = metrics.DEFAULT,
     out: PathLike | None = None,
     **setup: Unpack[Setup],
 ) -> Audit:
@@ -28,6 +30,7 @@ def audit(
 
     With `out`, an HTML file or a folder, it also writes a report.
     """
+    metrics.get(metric)  # a wrong name is refused before anything trains
     data, chosen = os.fspath(dataset), None if folds is None else tuple(several(folds))
     variants: dict[str, Request] = {
         protocol: Request(model, data, features, attention, recipe, protocol, epochs, chosen)
@@ -35,8 +38,8 @@ def audit(
     }
     entries = train_entries(make_runner(**setup), variants, several(seeds))
     if out is None:
-        return Audit(entries)
+        return Audit(entries, metric=metric)
     path = report_path(out, "audit", entries[FAIR].about.title, entries[FAIR].dataset.name)
-    result = Audit(entries, path)
+    result = Audit(entries, path, metric)
     result.document().write(path)
     return result

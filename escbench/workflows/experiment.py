@@ -10,6 +10,7 @@ from escbench.execution.request import Request
 from escbench.execution.runner import Runner
 from escbench.folders import PathLike
 from escbench.results.entries import Entry, group_entries
+from escbench.results.portable import without_paths
 
 
 def train_entries(
@@ -28,5 +29,5 @@ def report_path(out: PathLike, *names: str) -> Path:
     path = Path(out).expanduser()
     if path.suffix.lower() in (".html", ".htm"):
         return path
-    stem = "-".join(re.findall(r"\w+", " ".join(names)))
+    stem = "-".join(re.findall(r"\w+", " ".join(map(without_paths, names))))
     return path / f"{stem[:80]}.html"

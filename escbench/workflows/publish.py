@@ -10,7 +10,7 @@ from escbench.files import write_atomically
 from escbench.folders import PathLike
 from escbench.registry.discovery import Plugin, Registry
 from escbench.results.layout import FOLD_FILE, LOCAL
-from escbench.results.portable import portable_command, without_paths
+from escbench.results.publication import published_run
 from escbench.results.reading import share_datasets
 from escbench.results.run import Run
 from escbench.results.verification import verified_run
@@ -36,24 +36,12 @@ def export(
         raise UserError(f"There is no local run in {store.home} to export. See `escbench run`.")
 
     files = {}
-    for run in map(_for_publication, chosen):
+    for run in map(published_run, chosen):
         words = re.findall(r"\w+", f"{run.dataset.name[:40]} {run.settings.model.name[:40]}", re.A)
         name = "-".join([*words, f"seed{run.seed}", run.id[:8]]).lower()
         files[run.id] = Path(out).expanduser() / f"{name}.json"
         write_atomically(files[run.id], run.model_dump_json() + "\n")
     return list(files.values())
-
-
-def _for_publication(run: Run) -> Run:
-    content = run.model_dump(mode="json")
-    content["about"]["command"] = portable_command(run.about.command)
-    for key in ("settings", "about", "latencies"):
-        content[key] = without_paths(content[key])
-    for key in ("name", "title"):
-        content["dataset"][key] = without_paths(content["dataset"][key])
-    for fold in content["folds"]:
-        fold["environment"] = without_paths(fold["environment"])
-    return Run.model_validate(content)
 
 
 def verify(paths: Paths, *, plugins: Plugins = ()) -> list[Run]:

@@ -19,6 +19,7 @@ from escbench.registry.discovery import Registry
 from escbench.registry.names import parse, spell
 from escbench.report.document import Listing
 from escbench.report.figures.picture import Picture
+from escbench.results import metrics
 from escbench.results.dataset_record import DatasetRecord
 from escbench.results.entries import Entry
 from escbench.studies.declaration import Row, Study
@@ -37,6 +38,7 @@ def run_study(
     epochs: int | None = None,
     folds: OneOrMore[int] | None = None,
     seeds: OneOrMore[int] = 0,
+    metric: str = metrics.DEFAULT,
     out: PathLike | None = None,
     **setup: Unpack[Setup],
 ) -> Findings:
@@ -44,6 +46,7 @@ def run_study(
 
     `out` is that file or its folder; by default the folder `reports` among the results.
     """
+    metrics.get(metric)  # a wrong name is refused before anything trains
     runner = make_runner(**setup)
     registry, choice = runner.registry, runner.registry.choose("study", name)
     record = runner.corpus(os.fspath(dataset)).record
@@ -59,6 +62,7 @@ def run_study(
         titles={each.name: each.traits["title"] for each in registry.components("dataset")},
         exhibits=list(_exhibits(study, variants[study.reference], entries, runner)),
         report=report_path(out or runner.folders.home / "reports", choice.label, record.name),
+        metric=metric,
     )
     findings.document().write(findings.report)
     return findings

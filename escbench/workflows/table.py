@@ -6,6 +6,7 @@ from escbench.errors import UserError
 from escbench.folders import PathLike
 from escbench.report import formats, tables
 from escbench.report.papers import papers
+from escbench.results import metrics
 from escbench.workflows.leaderboard import gather
 from escbench.workflows.publish import Paths, Plugins
 
@@ -18,6 +19,7 @@ def table(
     *,
     format: TableFormat = "markdown",
     view: TableView = "rankings",
+    metric: str = metrics.DEFAULT,
     plugins: Plugins = (),
     home: PathLike | None = None,
 ) -> str:
@@ -25,14 +27,18 @@ def table(
     for name, value, choices in [("format", format, TableFormat), ("view", view, TableView)]:
         if value not in get_args(choices):
             raise UserError(f"There is no {name} {value!r}. Use {', '.join(get_args(choices))}.")
-    contests, declared = gather(paths, plugins, home)
+    if view == "papers" and metric != metrics.DEFAULT:
+        raise UserError("Papers report accuracy, so this view has no other metric. Leave it out.")
+    contests, declared = gather(paths, plugins, home, metric)
 
     if view == "papers":
         comparison = papers(contests, declared)
         typeset, records = [tables.papers_table(comparison)], [*tables.papers_records(comparison)]
     else:
         if not contests:
-            raise UserError("There are no runs yet. See `escbench run`, or give result files.")
+            raise UserError(
+                "There are no runs yet with a score. See `escbench run`, or give files."
+            )
         shown = [
             (contest, ranking)
             for contest in contests

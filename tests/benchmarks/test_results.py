@@ -51,4 +51,4 @@ def test_verify(benchmark, store, runs):
 
 
 def test_rank(benchmark, runs):
-    assert benchmark.pedantic(lambda: rank(group_entries(runs)))[-1].rank > 1
+    assert benchmark.pedantic(lambda: rank(group_entries(runs)))[-1].best > 1

@@ -3,7 +3,7 @@ import pytest
 from escbench.report.board import contests
 from escbench.report.papers import papers
 from escbench.results.settings import Code
-from support.boards import OFFICIAL, catalogue, paper, timed
+from support.boards import OFFICIAL, catalogue, final_run, paper, timed
 from support.runs import make_dataset, make_part, make_run
 
 
@@ -85,6 +85,28 @@ def test_two_versions_of_a_model_can_be_told_apart():
     edited = make_part("tiny").model_copy(update={"code": Code(edits="edited")})
     (contest,) = contests([make_run("tiny"), make_run(edited)], catalogue())
     assert len({each.name for each in contest.competitors}) == 2
+
+
+def test_entries_that_differ_in_precision_or_behaviour_say_so():
+    def names_beside_the_usual(**settings):
+        other = make_run().settings.model_copy(update=settings)
+        runs = [make_run(), make_run().model_copy(update={"settings": other, "entry": "other"})]
+        return [each.name for each in contests(runs, catalogue())[0].competitors]
+
+    assert names_beside_the_usual(precision="bf16") == ["tiny (float32)", "tiny (bf16)"]
+    assert names_beside_the_usual(behaviour="abc") == [
+        "tiny (behaviour as first run)",
+        "tiny (behaviour changed by 2026-01-01 00:05)",
+    ]
+
+
+def test_a_leaky_split_never_ranks_and_a_final_run_has_no_entry():
+    leaky = OFFICIAL.model_copy(update={"leaks": True})
+    runs = [make_run(name, dataset=leaky) for name in ("tiny", "b")] + [final_run()]
+    (contest,) = contests(runs, catalogue())
+    assert names(contest.rankings) == {"Not ranked": ["b", "tiny"]}
+    assert "leaky split" in contest.competitors[0].caveats
+    assert beside(runs).measured == {}
 
 
 def test_latency_is_kept_by_hardware():

@@ -18,7 +18,17 @@ def answers(run):
 def test_scores_agree_with_scikit_learn(accuracy, seed, clips):
     run = make_run(accuracy=accuracy, seed=seed, dataset=make_dataset(clips=clips), recipe=None)
     figures, classes = summary(run), range(10)
-    f1 = metrics.f1_score(*answers(run), average="macro")
+    tested = sorted(set(answers(run)[0]))
+    f1 = metrics.f1_score(*answers(run), labels=tested, average="macro")
+    balanced = metrics.recall_score(*answers(run), labels=tested, average="macro")
+    assert figures["balanced_accuracy"] == pytest.approx(balanced)
+    assert figures["accuracy"] == pytest.approx(metrics.accuracy_score(*answers(run)))
+    by_class = metrics.precision_recall_fscore_support(
+        *answers(run), labels=tested, zero_division=np.nan
+    )
+    rows = [each for each in group_entries([run])[0].class_scores if each.clips]
+    ours = [(each.precision, each.recall, each.f1, each.clips) for each in rows]
+    np.testing.assert_allclose(np.array(ours, float).T, by_class)
     recall = metrics.recall_score(*answers(run), labels=classes, average=None, zero_division=np.nan)
     assert figures["macro_f1"] == pytest.approx(f1)
     np.testing.assert_allclose(np.array(list(figures["recall"].values()), float), recall)

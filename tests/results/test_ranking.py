@@ -2,40 +2,47 @@ import numpy as np
 import pytest
 
 from escbench import UserError
-from escbench.results import ranking
 from escbench.results.entries import group_entries
-from escbench.results.ranking import rank
+from escbench.results.ranking import LEAST_SEED_SPREAD, borrowed_spread, rank
 from support.runs import make_dataset, make_run
 from support.simulation import World
 
 
-def test_entries_that_cannot_be_told_apart_are_tied():
+def test_each_entry_has_a_plain_place_and_a_range():
     scores = {"poor": 0.3, "good": 0.7, "as-good": 0.7, "best": 0.97}
     entries = group_entries(make_run(*each) for each in scores.items())
     ranked = rank(entries)
-    assert [(e.rank, e.tied) for e in ranked] == [(1, False), (2, True), (2, True), (4, False)]
+    assert [(e.rank, e.best, e.worst) for e in ranked] == [
+        (1, 1, 1),
+        (2, 2, 3),
+        (3, 2, 3),
+        (4, 4, 4),
+    ]
     assert [ranked[i].entry.about.title for i in (0, 3)] == ["best", "poor"]
     assert rank(reversed(entries)) == ranked
 
 
-def test_equal_entries_are_rarely_split_however_many_there_are():
-    rng = np.random.default_rng(0)
-    boards = [rank(World(2, 0.05).entries(rng, 20)) for _ in range(60)]
-    assert np.mean([board[-1].rank > 1 for board in boards]) <= 0.05
-
-
-def test_an_erratic_leader_does_not_tie_the_whole_list():
-    dataset = make_dataset(clips=1000)
-    scores = [("erratic", 0.99, 0), ("erratic", 0.8, 1), ("steady", 0.85, 0), ("poor", 0.5, 0)]
-    ranked = rank(group_entries(make_run(*each, dataset=dataset) for each in scores))
+def test_only_equal_scores_share_a_place():
+    clip = np.arange(200)
+    runs = [make_run("a", correct=clip < 150), make_run("b", correct=clip >= 50)]
+    ranked = rank(group_entries([*runs, make_run("c", correct=clip < 149)]))
     assert [each.rank for each in ranked] == [1, 1, 3]
 
 
-def test_the_number_of_tests_grows_linearly(monkeypatch):
-    calls, test = [], ranking.paired_test
-    monkeypatch.setattr(ranking, "paired_test", lambda *pair: calls.append(1) or test(*pair))
-    rank(World(1, 0).entries(np.random.default_rng(0), 100, gap=0.005))
-    assert 99 <= len(calls) <= 200
+@pytest.mark.parametrize("seeds", [1, 3])
+@pytest.mark.parametrize(("count", "gap"), [(5, 0.02), (40, 0.005), (15, 0)])
+def test_ranges_cover_the_true_place(seeds, count, gap):
+    assert World(seeds, 0.04).place_coverage(300 // count, count, gap) >= 0.95
+
+
+def test_one_seed_borrows_the_spread_of_entries_with_several():
+    dataset = make_dataset(clips=2000)
+    scores = [("erratic", 0.4, 0), ("erratic", 0.2, 1), ("a", 0.9, 0), ("b", 0.8, 0)]
+    erratic, *single = group_entries(make_run(*each, dataset=dataset) for each in scores)
+    assert borrowed_spread([each.estimate() for each in single]) == LEAST_SEED_SPREAD
+    assert borrowed_spread([erratic.estimate()]) == pytest.approx(erratic.seed_spread, rel=0.01)
+    assert rank(single)[0].worst == 1
+    assert rank([erratic, *single])[0].worst > 1
 
 
 def test_protocols_and_folds_are_never_mixed():

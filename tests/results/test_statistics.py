@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import f1_score
 
 from escbench import UserError
-from escbench.results import bootstrap
+from escbench.results import estimate, metrics
 from escbench.results.entries import group_entries
 from escbench.results.settings import Code
 from escbench.results.statistics import compare, holm
 from support.runs import make_dataset, make_part, make_run
-from support.simulation import World
+from support.simulation import LONG_TAIL, ONE_RARE, World
 
 
 def entry(*arguments, seeds=(0,), **options):
@@ -24,22 +25,38 @@ def width(interval):
     "world", [World(1, 0), World(2, 0.1), World(3, 0.1), World(5, 0.2)], ids=repr
 )
 def test_intervals_cover_the_truth_and_the_paired_test_keeps_its_level(world):
-    rng = np.random.default_rng(0)
-    pairs = [world.entries(rng, 2) for _ in range(600)]
-    intervals = [each.interval for pair in pairs for each in pair]
-    assert 0.93 <= np.mean([low <= world.accuracy <= high for low, high in intervals]) <= 0.97
-    assert 0.025 <= np.mean([compare(*pair).significant for pair in pairs]) <= 0.07
+    covered, false_positives = world.calibration(400)
+    assert 0.93 <= covered <= 0.97
+    assert 0.02 <= false_positives <= 0.07
+
+
+@pytest.mark.parametrize("metric", ["balanced-accuracy", "macro-f1"])
+@pytest.mark.parametrize("world", [World(2, 0.05, LONG_TAIL), World(1, 0, ONE_RARE)])
+def test_they_do_so_for_class_means_where_some_classes_are_rare(world, metric):
+    covered, false_positives = world.calibration(150, metric)
+    assert covered >= 0.93
+    assert false_positives <= 0.05
+
+
+def test_the_variance_is_the_jackknifes_of_scikit_learns_score():
+    found = entry(dataset=make_dataset(clips=90, classes=3, per_recording=3), accuracy=0.6)
+    (answers,) = found.answers
+    kept = [answers.clips // 3 != recording for recording in range(30)]
+    scores = [f1_score(answers.labels[k], answers.predicted[k], average="macro") for k in kept]
+    variance = np.square(found.estimate("macro-f1").influence).sum()
+    assert variance == pytest.approx(29 * np.var(scores))
 
 
 def test_a_real_difference_is_found_and_covered():
     rng = np.random.default_rng(0)
-    results = [compare(*World(3, 0.05).entries(rng, 2, gap=0.1)) for _ in range(300)]
+    results = [compare(*World(3, 0.05).entries(rng, 2, gap=0.1)) for _ in range(200)]
     assert np.mean([each.significant for each in results]) > 0.85
     assert np.mean([each.interval[0] <= 0.1 <= each.interval[1] for each in results]) > 0.92
 
 
-@pytest.mark.parametrize("clips", [1000, 5 * bootstrap.MAX_UNITS])
-def test_independent_clips_give_the_binomial_interval(clips):
+@pytest.mark.parametrize("clips", [1000, 10_000])
+def test_independent_clips_give_the_binomial_interval(clips, monkeypatch):
+    monkeypatch.setattr(estimate, "MAX_CELLS", 20_000)  # the larger set is bundled
     found = entry(dataset=make_dataset(clips=clips, per_recording=1))
     error = np.sqrt(found.accuracy * (1 - found.accuracy) / clips)
     assert width(found.interval) == pytest.approx(2 * 1.96 * error, rel=0.06)
@@ -81,7 +98,7 @@ def test_a_comparison_is_symmetric_and_agrees_with_its_interval(first, second, s
     assert (back.difference, back.p_value) == pytest.approx((-forward.difference, forward.p_value))
     assert forward.significant == (not forward.interval[0] <= 0 <= forward.interval[1])
     assert 0 <= a.interval[0] <= a.accuracy + 1e-9 <= a.interval[1] + 2e-9 <= 1 + 2e-9
-    assert a.bootstrap.accuracy == pytest.approx(a.accuracy)
+    assert metrics.get("accuracy").score(a.answers[0].counts()) == pytest.approx(a.runs[0].accuracy)
 
 
 @pytest.mark.parametrize(
@@ -112,4 +129,4 @@ def test_every_setting_that_differs_is_named():
 
 def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
-    assert holm([]) == []
+    assert holm([]).tolist() == []

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -88,3 +89,10 @@ def test_users_text_stays_text_in_the_report(choice, tmp_path):
 def test_a_faulty_declaration_names_its_fault(rows, message):
     with pytest.raises(escbench.UserError, match=message):
         escbench.Study("a", rows)
+
+
+def test_a_study_is_judged_by_the_metric_asked_for(choice):
+    found = replace(findings(choice, make_dataset()), metric="macro-f1")
+    good, base = found.entries["good"], found.entries["base"]
+    assert found.summary()["rows"][1]["difference"] == pytest.approx(good.macro_f1 - base.macro_f1)
+    assert found.document().listings[0].title == "Macro-F1"

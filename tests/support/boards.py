@@ -7,7 +7,7 @@ import pytest
 
 import escbench
 from escbench.report.board import Declarations, KnownDataset
-from support.runs import ENVIRONMENT, make_dataset
+from support.runs import ENVIRONMENT, make_dataset, make_run
 
 OFFICIAL = make_dataset("sounds", fold_origin="official")
 GPU = ENVIRONMENT.model_copy(update={"hardware": "Test GPU", "device": "cuda"})
@@ -32,6 +32,14 @@ def timed(run, **milliseconds):
         for device, ms in milliseconds.items()
     ]
     return run.model_copy(update={"latencies": latencies})
+
+
+def final_run():
+    """A model that was trained on every clip."""
+    run = make_run("whole", protocol="final", folds=[1])
+    nothing = {"clips": [], "predicted": [], "confidence": [], "packed_probabilities": ""}
+    fold = run.folds[0].model_copy(update=nothing | {"fold": 0, "accuracy": None})
+    return run.model_copy(update={"folds": [fold]})
 
 
 def write_results(folder, runs):

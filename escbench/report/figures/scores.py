@@ -21,22 +21,26 @@ from escbench.report.figures.picture import (
     labels,
     pitch,
 )
+from escbench.results import metrics
 from escbench.results.entries import Entry
+from escbench.results.publication import published_entry
 
 if TYPE_CHECKING:
     from matplotlib.colors import Colormap
     from matplotlib.figure import Figure
 
+_MOST_CLASSES = 200  # in a confusion matrix, whose cells grow with their square
 _MOST_NUMBERED_CLASSES = 60  # with more, a cell is too small for its number
 
 
 def of_entry(entry: Entry) -> dict[str, Picture]:
     """Every figure that needs nothing but the results, by its file's name."""
     about = provenance(entry)
+    cells = "Percent of each class's test clips"
+    if len(entry.dataset.classes) > _MOST_CLASSES:
+        cells += f", for the {_MOST_CLASSES} classes that are confused most"
     pictures: dict[str, Picture] = {
-        "confusion": Confusion(
-            entry, title="Confusion matrix", note=f"Percent of each class's test clips.\n{about}"
-        ),
+        "confusion": Confusion(entry, title="Confusion matrix", note=f"{cells}.\n{about}"),
         "classes": ClassAccuracy(entry, title="Accuracy by class", note=about),
     }
     if entry.curve:
@@ -47,8 +51,13 @@ def of_entry(entry: Entry) -> dict[str, Picture]:
 
 def provenance(entry: Entry) -> str:
     """What a figure shows, and all that must be said beside its score."""
+    entry = published_entry(entry)
     run = f"{entry.about.title} on {entry.dataset.title}, {entry.settings.protocol} protocol"
-    return "; ".join([f"{run}: {wording.percent(entry.accuracy)}", *wording.entry_caveats(entry)])
+    scores = ", ".join(
+        f"{each.title} {wording.percent(entry.score(each.name))}"
+        for each in wording.shown_metrics(entry, metrics.DEFAULT)
+    )
+    return "; ".join([f"{run}: {scores}", *wording.entry_caveats(entry)])
 
 
 @dataclass(frozen=True)
@@ -56,14 +65,19 @@ class Confusion(Picture):
     entry: Entry
 
     @property
+    def names(self) -> list[str]:
+        return [self.entry.dataset.classes[i] for i in self.entry.most_confused(_MOST_CLASSES)]
+
+    @property
     def size(self) -> tuple[float, float]:
-        classes = self.entry.dataset.classes
+        classes = self.names
         side = len(classes) * pitch(len(classes), 0.5)[0] + label_inches(classes) + 0.6
         return max(side, 5.0), max(side, 4.0)
 
     def draw(self, figure: Figure) -> None:
-        counts, names = self.entry.confusion, labels(self.entry.dataset.classes)
-        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        drawn, names = self.entry.most_confused(_MOST_CLASSES), labels(self.names)
+        counts = self.entry.confusion_among(drawn)
+        shares = counts / np.maximum(self.entry.counts.labelled[drawn, None], 1)
         right = np.eye(len(names), dtype=bool)
         _, size = pitch(len(names), 0.5)
         axes = figure.subplots()
