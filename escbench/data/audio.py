@@ -103,8 +103,7 @@ def cuts(
                 raise BadAudio(
                     path, f"ends at {duration:g} s, so it has no clip {span}. Correct the times"
                 )
-            own_copy = np.concatenate(pieces)  # the next span may overlap this one
-            yield _waveform(Stream(source.rate, iter([own_copy])), rate, seconds)
+            yield _waveform(Stream(source.rate, iter(pieces)), rate, seconds)
 
 
 class _Window:
@@ -131,10 +130,19 @@ class _Window:
 def _waveform(source: Stream, rate: int, seconds: float | None) -> np.ndarray:
     blocks = source.blocks
     if seconds is not None:  # set before resampling, so that it leaves no trace of what was cut
-        length = max(1, round(seconds * source.rate))
-        blocks = iter([_sized(_joined(_Window(blocks).between(0, length)), length)])
-    wave = _joined(list(_resampled(blocks, source.rate, rate)))
+        blocks = _lasting(blocks, max(1, round(seconds * source.rate)))
+    wave = _joined(_resampled(blocks, source.rate, rate))
     return _sized(wave, len(wave) if seconds is None else round(seconds * rate))
+
+
+def _lasting(blocks: Iterable[np.ndarray], length: int) -> Iterator[np.ndarray]:
+    """Blocks that add up to `length` samples: the first ones, and then zeros."""
+    for block in blocks:
+        yield block[:length]
+        length -= len(block)
+        if length <= 0:
+            return
+    yield np.zeros(length, np.float32)
 
 
 def _resampled(blocks: Iterable[np.ndarray], old_rate: int, rate: int) -> Iterator[np.ndarray]:
@@ -146,8 +154,12 @@ def _resampled(blocks: Iterable[np.ndarray], old_rate: int, rate: int) -> Iterat
         yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
-def _joined(pieces: list[np.ndarray]) -> np.ndarray:
-    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+def _joined(pieces: Iterable[np.ndarray]) -> np.ndarray:
+    """One array. It grows as pieces arrive, so that a long recording is not in memory twice."""
+    buffer = bytearray()
+    for piece in pieces:
+        buffer += piece.data
+    return np.frombuffer(buffer, np.float32)
 
 
 def _sized(wave: np.ndarray, length: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The front end: from waveforms to the frames that a model reads."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,9 @@ from torch import Tensor, nn
 from escbench.errors import UserError
 
 SHORTEST_SECONDS = 0.25  # shorter waveforms are padded, so that any window fits
+_BLOCK = 1 << 20  # samples that are worked on at a time
+_COPIED = 1 << 24  # samples; a feature gets a copy of a clip up to this long, and may change it
+_SEARCHED = 1 << 14  # samples at a time, in looking for the first sound
 _HALF_A_16_BIT_STEP = 2.0**-16
 
 
@@ -44,6 +48,30 @@ class Feature(nn.Module):
         deviation, mean = torch.std_mean(segments, dim=(0, 2, 3), keepdim=True, correction=0)
         return mean, deviation
 
+    def in_blocks(
+        self, compute: Callable[[Tensor], Tensor], waveforms: Tensor, reach: int
+    ) -> Tensor:
+        """`compute(waveforms)`, done a block at a time so that a long clip fits in memory.
+
+        `compute` gives a frame for each hop, along its last axis. No frame may depend on samples
+        that are more than `reach` away from it.
+        """
+        margin = -(-reach // self.hop)  # in frames, like `step` and `first`
+        step, samples = max(_BLOCK // self.hop, 4 * margin, 1), waveforms.shape[1]
+        if samples <= step * self.hop:
+            return compute(waveforms)
+        for first in range(0, samples // self.hop + 1, step):
+            start = max(0, first - margin)
+            piece = waveforms[:, start * self.hop : (first + step + margin) * self.hop]
+            frames = compute(piece)[..., first - start :][..., :step]
+            if not first:
+                output = frames.new_empty(*frames.shape[:-1], samples // self.hop + 1)
+            end = first + frames.shape[-1]
+            output[..., first:end] = frames
+            if frames.shape[-1] < step:
+                break
+        return output[..., :end]
+
 
 class Samples(Feature):
     """The waveform itself."""
@@ -64,8 +92,11 @@ class Frames(NamedTuple):
 
 def extract(feature: Feature, waveform: np.ndarray) -> Frames:
     """The one path from audio to features. A clip goes alone, so that no other can affect it."""
-    missing = max(0, round(SHORTEST_SECONDS * feature.rate) - len(waveform))
-    samples = torch.from_numpy(np.pad(waveform, (0, missing))).float()
+    start, end = _sounding(waveform)
+    if len(waveform) <= _COPIED:
+        missing = max(0, round(SHORTEST_SECONDS * feature.rate) - len(waveform))
+        waveform = np.pad(waveform, (0, missing))
+    samples = torch.from_numpy(np.require(waveform, np.float32, ["C", "W"]))
     device = next(feature.parameters(), samples).device
     with torch.no_grad():
         output = feature(samples[None].to(device))
@@ -80,10 +111,20 @@ def extract(feature: Feature, waveform: np.ndarray) -> Frames:
             f"{type(feature).__name__} gave values that are not finite. "
             "Put a floor under each logarithm and divisor."
         )
-    sounding = np.abs(waveform) > _HALF_A_16_BIT_STEP
-    first = min(int(sounding.argmax()) // feature.hop, len(values) - 1)
-    last = (len(waveform) - int(sounding[::-1].argmax())) // feature.hop + 1
+    first, last = min(start // feature.hop, len(values) - 1), end // feature.hop + 1
     return Frames(values, (first, min(last, len(values))))
+
+
+def _sounding(waveform: np.ndarray) -> tuple[int, int]:
+    """The samples between leading and trailing digital silence; all of them if it is silent."""
+
+    def silent_samples(wave: np.ndarray) -> int:
+        for at in range(0, len(wave), _SEARCHED):
+            if (sounding := np.abs(wave[at : at + _SEARCHED]) > _HALF_A_16_BIT_STEP).any():
+                return at + int(sounding.argmax())
+        return 0
+
+    return silent_samples(waveform), len(waveform) - silent_samples(waveform[::-1])
 
 
 def silent_frame(feature: Feature) -> Tensor:

@@ -1,5 +1,9 @@
 """The front ends, against librosa and SciPy."""
 
+import os
+import subprocess
+import sys
+
 import librosa
 import numpy as np
 import pytest
@@ -8,12 +12,16 @@ import torch
 from numpy.testing import assert_allclose
 
 from escbench import UserError
+from escbench.data import feature as feature_module
 from escbench.data.feature import extract, silent_frame
 from escbench_zoo.features.cst import cst
 from escbench_zoo.features.gammatone import erb_centres, gammatone, gammatone_filters
 from escbench_zoo.features.hpss import hpss
 from escbench_zoo.features.logmel import logmel
 from escbench_zoo.features.mfcc import mfcc
+from escbench_zoo.features.mfcc_zcr import mfcc_zcr
+from escbench_zoo.features.piczak import piczak_logmel
+from escbench_zoo.features.scalogram import scalogram
 from escbench_zoo.features.stack import stack
 from escbench_zoo.features.waveform import waveform
 from support.sounds import chirp_in_noise, computed
@@ -123,6 +131,61 @@ def test_batch_mates_do_not_matter(build):
     quiet = torch.from_numpy(chirp_in_noise()) * 1e-3
     together = build()(torch.stack([quiet, quiet.flip(0) * 1e3]))
     assert_allclose(together[0], build()(quiet[None])[0], atol=1e-3)
+
+
+@pytest.mark.parametrize("length", [40 * 512, 40 * 512 + 1, 55555])
+@pytest.mark.parametrize(
+    "build",
+    [
+        *EVERY,
+        mfcc_zcr,
+        piczak_logmel,
+        lambda: logmel(window=511, hop=100, bands=32, deltas=2),
+        lambda: mfcc(window=1024, hop=1280, deltas=1),
+    ],
+)
+def test_a_long_clip_gives_the_same_frames_in_blocks(monkeypatch, build, length):
+    wave = np.random.default_rng(0).normal(0, 1e-5, length).astype(np.float32)
+    wave[:3000], wave[-1500:-1000] = 0, 1e4 * wave[-1500:-1000]  # the clip's peak comes late
+    whole = extract(build(), wave)
+    monkeypatch.setattr(feature_module, "_BLOCK", 4096)
+    monkeypatch.setattr(feature_module, "_SEARCHED", 1000)
+    blocked = extract(build(), wave)
+    assert blocked.audible == whole.audible
+    assert_allclose(blocked.values, whole.values, atol=1e-3)
+
+
+def test_a_long_clip_gives_nearly_the_same_scalogram_in_blocks(monkeypatch):
+    wave = np.random.default_rng(0).normal(0, 0.1, 150_000).astype(np.float32)
+    whole = extract(scalogram(high=8000), wave).values
+    monkeypatch.setattr(feature_module, "_BLOCK", 4096)
+    difference = (extract(scalogram(high=8000), wave).values - whole).abs()
+    assert difference.mean() < 0.01
+    assert difference.max() < 0.5
+
+
+@pytest.mark.parametrize("build", [logmel, stack, mfcc_zcr, piczak_logmel])
+def test_no_transform_sees_a_long_clip_whole(monkeypatch, build):
+    lengths, stft = [], torch.stft
+    monkeypatch.setattr(feature_module, "_BLOCK", 20_000)
+    monkeypatch.setattr(
+        torch, "stft", lambda x, *args, **kw: lengths.append(x.shape[1]) or stft(x, *args, **kw)
+    )
+    assert len(extract(build(), np.ones(200_000, np.float32)).values) == 1 + 200_000 // 512
+    assert max(lengths) < 32_000
+
+
+def test_librosa_is_loaded_only_for_a_bank_and_needs_no_writable_cache():
+    script = (
+        "import sys, escbench.cli\n"
+        "escbench.cli.main(['list'], standalone_mode=False)\n"
+        "from escbench_zoo.features.logmel import logmel\n"
+        "assert not {'librosa', 'numba'} & set(sys.modules)\n"
+        "assert logmel().filters.shape == (64, 513)"
+    )
+    # This leaves numba only the folder in NUMBA_CACHE_DIR, which is not set.
+    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | nowhere, check=True)
 
 
 @pytest.mark.parametrize("build", EVERY)

@@ -7,6 +7,7 @@ import safetensors.torch
 import torch
 
 import escbench
+from escbench.data import feature as feature_module
 from escbench.data.feature import extract
 from escbench.models.pipeline import Pipeline
 from escbench.registry.discovery import Registry
@@ -102,6 +103,20 @@ def test_fine_tuning_starts_from_the_checkpoint_and_reaches_its_first_layer(save
         m for m in encoder.modules() if isinstance(m, torch.nn.Conv1d | torch.nn.Conv2d)
     )
     assert next(convolutions).weight.grad.any()
+
+
+@pytest.mark.parametrize("family", AUDIO)
+def test_a_long_clip_gives_the_same_input_in_blocks(saved, monkeypatch, family):
+    feature = hf_input(pin(str(saved[family])))
+    waveform = noise(9.003, feature.rate)
+    waveform[: -feature.rate // 2] *= 1e-5
+    whole = extract(feature, waveform).values
+    monkeypatch.setattr(feature_module, "_BLOCK", 1)
+    torch.testing.assert_close(extract(feature, waveform).values, whole)
+
+
+def test_clap_is_known_to_have_heard_audioset():
+    assert checkpoints.pretraining_of("laion/clap-htsat-fused") == "LAION-Audio-630K, AudioSet"
 
 
 def test_tuning_gives_earlier_layers_lower_rates(saved):

@@ -2,11 +2,13 @@
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
 import escbench
+from escbench_zoo.features._compiled import uses_numba
 from escbench_zoo.features.spectrogram import Taper, UnlikeRows, to_decibels
 
 _TINY = torch.finfo(torch.float32).tiny
@@ -61,24 +63,20 @@ def _octaves(rate: int, window: int) -> list[tuple[slice, int]]:
     ]
 
 
+@uses_numba
 def _chroma_filters(rate: int, window: int) -> Tensor:
     """Gaussians around each pitch class, tuned to A = 440 Hz: [12, 1 + window / 2]."""
-    hertz = torch.arange(window // 2 + 2, dtype=torch.float64) * rate / window
-    pitch = 12 * (hertz / 27.5).log2()  # semitones above A0
-    pitch[0] = pitch[1] - 18
-    widths, pitch = pitch.diff().clamp(min=1), pitch[:-1]
-    from_c = torch.arange(3, 15)[:, None]
-    distance = (pitch - from_c + 6) % 12 - 6
-    bumps = normalize((-2 * (distance / widths).square()).exp(), dim=0)
-    around_a5 = (-0.5 * ((pitch - 60) / 24).square()).exp()
-    return (bumps * around_a5).float()
+    from librosa import filters
+
+    return torch.from_numpy(filters.chroma(sr=rate, n_fft=window, tuning=0, dtype=float)).float()
 
 
+@uses_numba
 def _interval_circles() -> Tensor:
     """Each pitch class on the circles of fifths, minor thirds and major thirds: [6, 12]."""
-    turns = torch.tensor([[7 / 12], [3 / 4], [1 / 3]], dtype=torch.float64) * torch.arange(12)
-    points = torch.tensor([[1], [1], [0.5]]) * (2j * math.pi * turns).exp()
-    return torch.stack([points.imag, points.real], dim=1).flatten(0, 1).float()
+    from librosa.feature import tonnetz
+
+    return torch.from_numpy(tonnetz(chroma=np.eye(12))).float()
 
 
 @escbench.feature("cst")

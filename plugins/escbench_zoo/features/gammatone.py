@@ -8,13 +8,18 @@ import escbench
 from escbench_zoo.features.logmel import LogBands
 from escbench_zoo.features.spectrogram import Taper
 
-# Glasberg and Moore's equivalent rectangular bandwidth at f Hz is NARROWEST + f / EAR_Q.
-NARROWEST, EAR_Q = 24.7, 9.26449
+# Glasberg and Moore's equivalent rectangular bandwidth (ERB) at f Hz is _NARROWEST + f / _EAR_Q.
+_NARROWEST, _EAR_Q = 24.7, 9.26449
+
+
+def gammatone_bandwidth(hertz: Tensor) -> Tensor:
+    """The bandwidth in Hz of a fourth-order gammatone filter that is one ERB wide."""
+    return 1.019 * (_NARROWEST + hertz / _EAR_Q)
 
 
 def erb_centres(bands: int, low: float, high: float) -> Tensor:
     """Frequencies evenly spaced in ERBs, from `low` up to one step below `high`."""
-    corner = NARROWEST * EAR_Q
+    corner = _NARROWEST * _EAR_Q
     ends = math.log(low + corner), math.log(high + corner)
     return torch.linspace(*ends, bands + 1, dtype=torch.float64)[:-1].exp() - corner
 
@@ -29,7 +34,7 @@ def gammatone_filters(
             f"Gammatone bands need a window, and must lie from 0 to {rate / 2:g} Hz."
         )
     centres = erb_centres(bands, low, high)[:, None]
-    widths = 1.019 * (NARROWEST + centres / EAR_Q)
+    widths = gammatone_bandwidth(centres)
     hertz = torch.fft.rfftfreq(window, 1 / rate, dtype=torch.float64)
     return (1 + ((hertz - centres) / widths).square()).pow(-4).float()
 

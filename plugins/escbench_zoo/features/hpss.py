@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 import escbench
+from escbench_zoo.features._compiled import uses_numba
 
 _DECIBELS = 10 / math.log(10)  # in a power ratio of e
 
@@ -23,6 +24,7 @@ def separate(levels: Tensor, kernel: int, margin: float) -> Tensor:
     return torch.add(levels[:, None], logsigmoid(odds), alpha=2 * _DECIBELS)
 
 
+@uses_numba
 def _median_of_rows(x: Tensor, kernel: int) -> Tensor:
     from escbench_zoo.features._median import running_median
 

@@ -1,6 +1,6 @@
-import math
 from typing import Literal
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -31,6 +31,8 @@ class Cepstrum(UnlikeRows):
         deltas: int = 0,
         floor: float = -80.0,
     ) -> None:
+        from scipy.fft import dct
+
         super().__init__(rate, window, hop, taper)
         bands = len(filters)
         if not 1 <= coefficients <= bands:
@@ -38,10 +40,9 @@ class Cepstrum(UnlikeRows):
                 f"{bands} bands give from 1 to {bands} coefficients, not {coefficients}."
             )
         self.deltas, self.floor = deltas, floor
-        centres = (torch.arange(bands, dtype=torch.float64) + 0.5) * math.pi / bands
-        cosines = torch.outer(torch.arange(coefficients), centres).cos()
+        cosines = dct(np.eye(bands), norm="ortho", axis=0)[:coefficients]
         self.register_buffer("filters", filters)
-        self.register_buffer("cosines", (cosines / cosines.norm(dim=1, keepdim=True)).float())
+        self.register_buffer("cosines", torch.from_numpy(cosines).float())
 
     def from_power(self, power: Tensor) -> Tensor:
         levels = to_decibels(self.filters @ power, self.floor)

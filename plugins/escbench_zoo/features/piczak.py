@@ -3,14 +3,19 @@ from torch import Tensor
 
 import escbench
 from escbench_zoo.features.logmel import LogBands
-from escbench_zoo.features.spectrogram import delta, mel_filters
+from escbench_zoo.features.spectrogram import DELTA_REACH, delta, mel_filters
 
 
 class PiczakBands(LogBands):
     def forward(self, waveforms: Tensor) -> Tensor:
-        peaks = waveforms.abs().amax(1, keepdim=True).clamp(min=1e-8)
-        levels = super().forward(waveforms / peaks)
-        # The sum over k = 0..8 of (4 - k) x[t - k]: today's delta, unscaled and four frames late.
+        lowest, highest = waveforms.amin(1, keepdim=True), waveforms.amax(1, keepdim=True)
+        peaks = torch.maximum(-lowest, highest).clamp(min=1e-8)
+        reach = self.window + 2 * DELTA_REACH * self.hop
+        return self.in_blocks(lambda block: self._levels_and_delta(block / peaks), waveforms, reach)
+
+    def _levels_and_delta(self, waveforms: Tensor) -> Tensor:
+        levels = self.from_power(self.power(waveforms))
+        # The sum over k = 0..8 of (4 - k) x[t - k]: the usual delta, unscaled and four frames late.
         late = torch.cat([levels[..., :1]] * 4 + [levels], dim=3)
         return torch.cat([levels, 60 * delta(late)[..., :-4]], dim=1)
 

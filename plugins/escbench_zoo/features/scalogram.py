@@ -18,11 +18,15 @@ class Scalogram(escbench.Feature):
     def __init__(self, rate: int, hop: int, centres: list[float]) -> None:
         super().__init__(rate, hop)
         self.centres = centres
+        self.ringing = _REACH * _CYCLES / (2 * math.pi * centres[0])  # seconds, of the lowest band
 
     def forward(self, waveforms: Tensor) -> Tensor:
+        reach = self.hop + math.ceil(2 * self.ringing * self.rate)
+        return self.in_blocks(self._levels, waveforms, reach)
+
+    def _levels(self, waveforms: Tensor) -> Tensor:
         frames = 1 + waveforms.shape[1] // self.hop
-        ringing = _REACH * _CYCLES / (2 * math.pi * self.centres[0])  # seconds; must not wrap round
-        total = _power_of_two(frames + 1 + ringing * self.frame_rate)
+        total = _power_of_two(frames + 1 + self.ringing * self.frame_rate)  # so none wraps round
         centred = torch.nn.functional.pad(waveforms, (self.hop // 2, 0))
         spectrum = torch.fft.rfft(centred, total * self.hop, norm="forward")
         bands = []

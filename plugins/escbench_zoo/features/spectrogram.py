@@ -1,13 +1,16 @@
 """What the spectral front ends share: the short-time transform, filter banks and decibels."""
 
+import warnings
 from typing import Literal
 
 import torch
 from torch import Tensor
 
 import escbench
+from escbench_zoo.features._compiled import uses_numba
 
 Taper = Literal["hann", "hamming"]
+DELTA_REACH = 4  # frames on either side
 
 
 class Spectrogram(escbench.Feature):
@@ -32,11 +35,15 @@ class Spectrogram(escbench.Feature):
         return torch.addcmul(spectrum.real.square(), spectrum.imag, spectrum.imag)
 
     def from_power(self, power: Tensor) -> Tensor:
-        """The feature itself. It is a step of its own, so that a stack needs one transform."""
+        """The feature, from the power spectrum. A frame may use its neighbours, as a delta does.
+
+        This is a step of its own so that a stack of features needs only one transform.
+        """
         raise NotImplementedError
 
     def forward(self, waveforms: Tensor) -> Tensor:
-        return self.from_power(self.power(waveforms))
+        reach = self.window + DELTA_REACH * self.hop
+        return self.in_blocks(lambda block: self.from_power(self.power(block)), waveforms, reach)
 
 
 class UnlikeRows(Spectrogram):
@@ -52,30 +59,24 @@ def to_decibels(power: Tensor, floor: float) -> Tensor:
     return 10 * power.clamp(min=10 ** (floor / 10)).log10()
 
 
+@uses_numba
 def mel_filters(rate: int, window: int, bands: int, low: float, high: float | None) -> Tensor:
-    """Slaney's triangles of equal area, [bands, 1 + window / 2].
+    """Slaney's triangles of equal area, [bands, 1 + window / 2]."""
+    from librosa import filters
 
-    They equal librosa's, whose import alone would take longer than the features of ESC-10.
-    """
     high = high or rate / 2
     if bands < 1 or window < 2 or not 0 <= low < high <= rate / 2:
         raise escbench.UserError(
             f"Mel bands need a window, and must lie from 0 to {rate / 2:g} Hz."
         )
-    limits = torch.tensor([low, high], dtype=torch.float64)
-    step = torch.tensor(6.4, dtype=torch.float64).log() / 27  # logarithmic above 1 kHz, mel 15
-    first, last = torch.where(limits < 1000, limits * 0.015, 15 + (limits / 1000).log() / step)
-    mels = torch.linspace(first, last, bands + 2, dtype=torch.float64)
-    edges = torch.where(mels < 15, mels / 0.015, 1000 * (step * (mels - 15)).exp())[:, None]
-    left, centre, right = edges[:-2], edges[1:-1], edges[2:]
-    hertz = torch.fft.rfftfreq(window, 1 / rate, dtype=torch.float64)
-    triangles = torch.minimum((hertz - left) / (centre - left), (right - hertz) / (right - centre))
-    if (triangles.amax(1) <= 0).any():
+    with warnings.catch_warnings(action="ignore"):  # of empty bands, which are refused below
+        bank = filters.mel(sr=rate, n_fft=window, n_mels=bands, fmin=low, fmax=high, dtype=float)
+    if (bank.max(1) <= 0).any():
         raise escbench.UserError(
             f"Some of {bands} mel bands would be empty with a window of {window} at {rate} Hz. "
             "Use fewer bands or a longer window."
         )
-    return (triangles.clamp(min=0) * 2 / (right - left)).float()
+    return torch.from_numpy(bank).float()
 
 
 def delta(x: Tensor, order: int = 1) -> Tensor:

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 import escbench
+from escbench_zoo.features.gammatone import gammatone_bandwidth
 from escbench_zoo.models.parts import dense_head, initialise
 
 PAPER = (
@@ -21,8 +22,9 @@ class GammatoneBank(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
+        # A fit to the centres of the author's filters, which are evenly spaced in ERBs.
         hertz = 8228.83 * torch.exp(-0.05031 * torch.arange(FILTERS, 0, -1))[:, None] - 228.83
-        bandwidth = 1.019 * (24.7 + hertz / 9.26449)
+        bandwidth = gammatone_bandwidth(hertz)
         t = torch.arange(TAPS) / 16000
         responses = (
             t**3 * torch.exp(-2 * torch.pi * bandwidth * t) * (2 * torch.pi * hertz * t).cos()

@@ -6,16 +6,14 @@ from typing import Any
 from torch import nn
 
 import escbench
-from escbench_zoo.augment.masks import Masks
 from escbench_zoo.pretrained.audio import AST
 from escbench_zoo.pretrained.checkpoints import front_end, pretraining_of
-from escbench_zoo.pretrained.parts import Probe, tuning, with_head
-from escbench_zoo.recipes.schedules import one_cycle
+from escbench_zoo.pretrained.parts import Probe, fine_tuning, with_head
 
 CLAP = "laion/clap-htsat-fused"
 
 
-def audio_model(name: str, citation: str = "") -> Callable[[Any], Any]:
+def audio_model(name: str, *, citation: str = "") -> Callable[[Any], Any]:
     return escbench.model(
         name,
         features=lambda encoder, finetune, pretraining: front_end(
@@ -48,7 +46,9 @@ def hf_audio(
     return with_head(feature, shape, classes, finetune)
 
 
-@audio_model("ast", "Gong, Chung and Glass, AST: Audio Spectrogram Transformer, Interspeech, 2021")
+@audio_model(
+    "ast", citation="Gong, Chung and Glass, AST: Audio Spectrogram Transformer, Interspeech, 2021"
+)
 def ast(
     feature: escbench.Feature,
     shape: escbench.Shape,
@@ -63,8 +63,9 @@ def ast(
 
 @audio_model(
     "clap",
-    "Wu, Chen, Zhang, Hui, Berg-Kirkpatrick and Dubnov, Large-scale Contrastive Language-Audio "
-    "Pretraining with Feature Fusion and Keyword-to-Caption Augmentation, ICASSP, 2023",
+    citation="Wu, Chen, Zhang, Hui, Berg-Kirkpatrick and Dubnov, Large-scale Contrastive "
+    "Language-Audio Pretraining with Feature Fusion and Keyword-to-Caption Augmentation, ICASSP, "
+    "2023",
 )
 def clap(
     feature: escbench.Feature,
@@ -81,11 +82,4 @@ def clap(
 @escbench.recipe("hf-audio", choices="All of it is ours.")
 def recipe(lr: float = 2e-5, head_lr: float = 1e-3, batch: int = 16) -> escbench.Recipe:
     """Fine-tuning: 20 epochs of AdamW in one cycle, with masks. `lr` is the encoder's rate."""
-    return escbench.Recipe(
-        epochs=20,
-        batch=batch,
-        optimizer=tuning([lr], head_lr),
-        schedule=one_cycle(),
-        sampling="clips",
-        augment=[Masks(0.15, 0.15)],
-    )
+    return fine_tuning(20, batch, lr, head_lr)

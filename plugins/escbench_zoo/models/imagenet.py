@@ -3,11 +3,9 @@
 from torch import nn
 
 import escbench
-from escbench_zoo.augment.masks import Masks
 from escbench_zoo.pretrained.checkpoints import front_end, pretraining_of
 from escbench_zoo.pretrained.images import RESNET_50, SIDE
-from escbench_zoo.pretrained.parts import Probe, tuning, with_head
-from escbench_zoo.recipes.schedules import one_cycle
+from escbench_zoo.pretrained.parts import Probe, fine_tuning, with_head
 
 
 @escbench.model(
@@ -39,11 +37,4 @@ def imagenet(
 @escbench.recipe("imagenet", choices="All of it is ours.")
 def recipe(lr: float = 2e-4, head_lr: float = 1e-3, batch: int = 32) -> escbench.Recipe:
     """Fine-tuning: 30 epochs of AdamW in one cycle, with masks. `lr` is the backbone's rate."""
-    return escbench.Recipe(
-        epochs=30,
-        batch=batch,
-        optimizer=tuning([lr], head_lr),
-        schedule=one_cycle(),
-        sampling="clips",
-        augment=[Masks(0.15, 0.15)],
-    )
+    return fine_tuning(30, batch, lr, head_lr)

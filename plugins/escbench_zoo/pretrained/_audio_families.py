@@ -16,6 +16,8 @@ from escbench_zoo.pretrained.parts import Encoder, Input
 
 
 class Extracted(Input):
+    scales_by_clip = False  # whether the extractor uses the whole clip's peak or deviation
+
     def __init__(self, folder: Path, extractor: Any, hop: int) -> None:
         super().__init__(extractor.sampling_rate, hop)
         self.folder, self.extractor = folder, extractor
@@ -25,6 +27,11 @@ class Extracted(Input):
         raise NotImplementedError
 
     def forward(self, waveforms: Tensor) -> Tensor:
+        if self.scales_by_clip:
+            return self._extracted(waveforms)
+        return self.in_blocks(self._extracted, waveforms, reach=self.rate)
+
+    def _extracted(self, waveforms: Tensor) -> Tensor:
         frames = np.stack([self.frames(each) for each in waveforms.cpu().numpy()])
         return torch.from_numpy(frames)[:, None].to(waveforms)
 
@@ -80,6 +87,8 @@ class Clap(Encoder):
 
 
 class WhisperInput(Extracted):
+    scales_by_clip = True
+
     def __init__(self, folder: Path, extractor: Any) -> None:
         super().__init__(folder, extractor, extractor.hop_length)
 
@@ -105,6 +114,8 @@ class Whisper(Encoder):
 
 class WaveformInput(Extracted):
     """For wav2vec 2.0 and its relatives, such as HuBERT and WavLM."""
+
+    scales_by_clip = True
 
     def __init__(self, folder: Path, extractor: Any) -> None:
         super().__init__(folder, extractor, hop=1)

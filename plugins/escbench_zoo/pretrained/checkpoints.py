@@ -22,7 +22,7 @@ _FILES = ["config.json", "*processor_config.json", "model*.safetensors*"]
 _PINNED = re.compile(r"(?P<name>.+)@(?P<revision>[0-9a-f]{40}|[0-9a-f]{16})")
 _PRETRAINING = {
     "MIT/ast-finetuned-audioset-*": "ImageNet, AudioSet",
-    "laion/clap-htsat-*": "LAION-Audio-630K",
+    "laion/clap-htsat-*": "LAION-Audio-630K, AudioSet",  # see github.com/LAION-AI/CLAP/issues/123
     "openai/whisper-*": "speech from the web",
     "facebook/wav2vec2-base-960h": "LibriSpeech",
     "microsoft/resnet-*": "ImageNet",
@@ -62,7 +62,7 @@ def locate(checkpoint: str) -> Path:
 
 
 def front_end(feature: str, *checkpoints: str, pretraining: str) -> str:
-    """The spelling of a feature that reads these checkpoints."""
+    """The text `feature[options]` that names a feature and pins these checkpoints in it."""
     if not checkpoints:
         raise escbench.UserError("Name at least one checkpoint, such as microsoft/resnet-50.")
     pinned = "+".join(map(pin, checkpoints))

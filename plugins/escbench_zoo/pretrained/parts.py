@@ -7,7 +7,9 @@ import torch
 from torch import Tensor, nn
 
 import escbench
+from escbench_zoo.augment.masks import Masks
 from escbench_zoo.recipes.optimizers import Optimizer, decay_groups
+from escbench_zoo.recipes.schedules import one_cycle
 
 OWN_FRONT_END = "A pretrained model reads its own front end. Leave out --features."
 
@@ -21,7 +23,7 @@ class Encoder(nn.Module):
         self.window = window  # the most frames that the network takes at once
 
     def embed(self, x: Tensor) -> Tensor:
-        """Of at most one window."""
+        """The embeddings of inputs that are no longer than one window."""
         raise NotImplementedError
 
     def forward(self, x: Tensor) -> Tensor:
@@ -97,3 +99,15 @@ def tuning(rates: Sequence[float], head: float, decay: float = 0.01) -> Optimize
         return torch.optim.AdamW(groups, fused=True)
 
     return optimizer
+
+
+def fine_tuning(epochs: int, batch: int, lr: float, head_lr: float) -> escbench.Recipe:
+    """AdamW in one cycle, with masks, on one segment of each clip an epoch."""
+    return escbench.Recipe(
+        epochs=epochs,
+        batch=batch,
+        optimizer=tuning([lr], head_lr),
+        schedule=one_cycle(),
+        sampling="clips",
+        augment=[Masks(0.15, 0.15)],
+    )

@@ -31,8 +31,9 @@ class DenoisedPicture(Input):
         self.folders, self.spectrogram = folders, spectrogram
 
     def forward(self, waveforms: Tensor) -> Tensor:
-        power = self.spectrogram.power(waveforms)[:, None, 1:]
-        noise = power.sort(dim=3).values[..., power.shape[3] // 10, None]
+        spectrogram = self.spectrogram
+        power = self.in_blocks(spectrogram.power, waveforms, spectrogram.window)[:, None, 1:]
+        noise = power.kthvalue(1 + power.shape[3] // 10, dim=3, keepdim=True).values
         return to_grey(to_decibels(torch.maximum(power - noise, power / 100), FLOOR))
 
     def encoder(self) -> Encoder:
