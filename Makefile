@@ -3,7 +3,7 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
-.PHONY: demo test lint test-gpu benchmarks board site docs
+.PHONY: demo test lint test-gpu benchmarks board site docs versions
 
 demo: .venv/installed
 	$(BIN)/escbench run --model sffm --dataset demo
@@ -32,6 +32,10 @@ site: .venv/installed
 
 docs: .venv/installed-dev
 	cd tests && ../$(BIN)/python -m support.generated_docs
+
+# After a change that is meant to alter results: make versions RAISE="model:tfcnn"
+versions: .venv/installed-dev
+	cd tests && ../$(BIN)/python -m support.versions $(RAISE)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -7,8 +7,8 @@ Item = TypeVar("Item")
 OneOrMore: TypeAlias = Item | Iterable[Item]
 
 
-def several(value: object) -> list[Any]:
-    """As a list without repeats."""
+def several(value: object, repeats: bool = False) -> list[Any]:
+    """As a list, by default without repeats."""
     if isinstance(value, Iterable) and not isinstance(value, str):
-        return list(dict.fromkeys(value))
+        return list(value if repeats else dict.fromkeys(value))
     return [value]

@@ -20,6 +20,14 @@ class Commands(click.Group):
         module = self._modules().get(cmd_name)
         return importlib.import_module(f"{__name__}.{module}").command if module else None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            _refuse_repeats(command, click.Context(command, ctx, name), rest)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -35,6 +43,20 @@ class Commands(click.Group):
     def _modules() -> dict[str, str]:
         names = (module.name for module in pkgutil.iter_modules(__path__))
         return {name.rstrip("_"): name for name in names if not name.startswith("_")}
+
+
+def _refuse_repeats(command: click.Command, context: click.Context, arguments: list[str]) -> None:
+    """Of a flag that takes one value, click would keep the last and say nothing."""
+    _, rest, given = command.make_parser(context).parse_args(list(arguments))
+    for option in given:
+        takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+        if takes_one and given.count(option) > 1:
+            example = f", as in {option.metavar}" if "," in (option.metavar or "") else ""
+            raise click.UsageError(
+                f"{option.opts[0]} is given twice. Give it once{example}.", context
+            )
+    if isinstance(command, click.Group) and rest and (inner := command.commands.get(rest[0])):
+        _refuse_repeats(inner, click.Context(inner, context, rest[0]), rest[1:])
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -23,8 +23,8 @@ def _pairs(context: click.Context, option: click.Parameter, texts: list[str]) ->
     return dict(text.split("=", 1) for text in texts)
 
 
+RECIPE_HELP = "paper, standard or another recipe. [default: the model's own]"
 _OPTIONS = [
-    click.option("--recipe", help="paper, standard or another recipe. [default: the model's own]"),
     click.option("--epochs", type=int, help="Replace the recipe's number of epochs."),
     click.option("--folds", callback=_numbers, metavar="1,2", help="Run these folds only."),
     click.option(
@@ -60,6 +60,12 @@ _OPTIONS = [
 
 
 def training_options(command: Command) -> Command:
+    """One recipe, and `resource_options`."""
+    return click.option("--recipe", help=RECIPE_HELP)(resource_options(command))
+
+
+def resource_options(command: Command) -> Command:
+    """How long, where and with which folders to train."""
     for option in reversed(_OPTIONS):
         command = option(command)
     return command

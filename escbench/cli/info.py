@@ -55,9 +55,7 @@ def _rows(facts: dict[str, Any]) -> dict[str, Any]:
 
 def _size(facts: dict[str, Any]) -> str:
     if facts["parameters"] is None:
-        return "counted in a run, which fetches its weights" if facts["pretraining"] else ""
-    if not facts["parameters"]:
-        return "no parameters before it is fitted"
+        return "counted in a run, which fetches its weights" if facts["pretraining"] else "unknown"
     return (
         f"{facts['parameters']:,} parameters, "
         f"for {facts['classes']} classes and clips of {facts['seconds']:g} s"

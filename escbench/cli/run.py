@@ -1,4 +1,3 @@
-import dataclasses
 from typing import Any
 
 import click
@@ -6,8 +5,10 @@ import click
 import escbench
 from escbench import protocols
 from escbench.cli import _options
-from escbench.cli._training import training_options
+from escbench.cli._training import RECIPE_HELP, resource_options
 from escbench.report.wording import plural
+
+_PLAN = ("id", "entry", "title", "command", "folds", "pending")
 
 
 @click.command("run")
@@ -18,14 +19,15 @@ from escbench.report.wording import plural
 @click.option(
     "--protocol", type=click.Choice(protocols.names()), default=protocols.DEFAULT, show_default=True
 )
-@training_options
+@click.option("--recipe", multiple=True, help=RECIPE_HELP)
+@resource_options
 @click.option("--dry-run", is_flag=True, help="Show the plan and train nothing.")
 @_options.as_json
 def command(dry_run: bool, as_json: bool, **arguments: Any) -> None:
     """Train and score models, fold by fold.
 
-    Repeat --model, --dataset, --features or --attention for a grid. Finished folds are reused, and
-    interrupted ones resume.
+    Repeat --model, --dataset, --features, --attention or --recipe for a grid. Finished folds are
+    reused, and interrupted ones resume.
     """
     from escbench.cli._runs import print_runs
 
@@ -45,7 +47,7 @@ def command(dry_run: bool, as_json: bool, **arguments: Any) -> None:
 
 def _print_plan(plan: "list[escbench.Planned]", as_json: bool) -> None:
     if as_json:
-        return _options.print_json([dataclasses.asdict(run) for run in plan])
+        return _options.print_json([{key: getattr(run, key) for key in _PLAN} for run in plan])
     for run in plan:
         click.echo(f"{run.id}  {run.title}: {len(run.pending)} of {len(run.folds)} folds to train")
     folds = plural(sum(len(run.pending) for run in plan), "fold")

@@ -1,6 +1,8 @@
 """Features on disk: computed once, checked before use, and memory-mapped by every worker."""
 
+import itertools
 import json
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -19,11 +21,17 @@ from escbench.data.views import View, row_index
 from escbench.digest import digest
 from escbench.errors import UserError, describe
 from escbench.files import atomic_writer, write_atomically
+from escbench.results.response import Response, differences
 from escbench.terminal import progress_bars
 from escbench.threads import limited_threads
 
 # Makes an augmented copy from a waveform, its rate, its class name and a source of randomness.
 Variant = Callable[[np.ndarray, int, str, np.random.Generator], np.ndarray]
+
+
+_SHARE_OF_GPU = 0.5  # of its free memory; larger features stay memory-mapped on the host
+_uploaded: weakref.WeakValueDictionary[tuple[str, torch.device], torch.Tensor]
+_uploaded = weakref.WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -33,40 +41,37 @@ class CacheEntry:
     folder: Path
     key: str
 
-    def open(self, feature: Feature) -> View:
-        header = json.loads(self._file("json").read_bytes())
-        values = np.memmap(self._file("f32"), np.float32, mode="c")
+    def open(self, feature: Feature, device: torch.device) -> View:
+        """On a GPU if it fits there, where all folds share one copy."""
+        header = json.loads(self.file("json").read_bytes())
+        values = np.memmap(self.file("f32"), np.float32, mode="c")
         frames = torch.from_numpy(values).view(-1, *header["frame"])
-        return View(feature, frames, row_index(header["rows"]))
+        if (uploaded := _uploaded.get((self.key, device))) is not None:
+            frames = uploaded
+        elif device.type == "cuda" and _fits(frames, device):
+            frames = _uploaded[self.key, device] = frames.to(device)
+        return View(feature, frames, row_index(header["rows"]).to(frames.device))
 
-    def ensure(
-        self, corpus: Corpus, feature: Feature, variants: Sequence[Variant], title: str
-    ) -> None:
-        """Build the entry, unless it is there and undamaged."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(self._file("lock")):
-            if not self._is_sound():
-                for abandoned in self.folder.glob(f".{self.key}.*.partial"):
-                    abandoned.unlink()
-                self._build(feature, _rows(corpus, feature, variants, title))
-
-    def _file(self, suffix: str) -> Path:
+    def file(self, suffix: str) -> Path:
         return self.folder / f"{self.key}.{suffix}"
 
-    def _is_sound(self) -> bool:
+    def recorded_response(self) -> Response | None:
+        """That of the feature which made the entry. None if the entry is absent or damaged."""
         try:
-            header = json.loads(self._file("json").read_bytes())
-            checksum = xxhash.xxh3_64()
-            with self._file("f32").open("rb") as file:
+            header, checksum = json.loads(self.file("json").read_bytes()), xxhash.xxh3_64()
+            with self.file("f32").open("rb") as file:
                 for block in iter(partial(file.read, 1 << 20), b""):
                     checksum.update(block)
-            return bool(header["seal"] == _seal(header["frame"], header["rows"], checksum))
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            return False
+            is_whole = header.pop("seal") == _seal(header, checksum)
+        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+            return None
+        return header["response"] if is_whole else None
 
-    def _build(self, feature: Feature, rows: Iterator[Frames]) -> None:
+    def build(self, feature: Feature, response: Response, rows: Iterator[Frames]) -> None:
+        for abandoned in self.folder.glob(f".{self.key}.*.partial"):
+            abandoned.unlink()
         silence, extents, checksum = silent_frame(feature), [], xxhash.xxh3_64()
-        with atomic_writer(self._file("f32")) as file:
+        with atomic_writer(self.file("f32")) as file:
 
             def append(values: torch.Tensor) -> None:
                 if values.shape[1:] != silence.shape[1:]:
@@ -78,13 +83,42 @@ class CacheEntry:
             for row in rows:
                 append(row.values)
                 extents.append((len(row.values), *row.audible))
-        frame = list(silence.shape[1:])
-        header = {"frame": frame, "rows": extents, "seal": _seal(frame, extents, checksum)}
-        write_atomically(self._file("json"), json.dumps(header))
+        header = {"frame": list(silence.shape[1:]), "rows": extents, "response": response}
+        write_atomically(self.file("json"), json.dumps(header | {"seal": _seal(header, checksum)}))
 
 
-def _seal(frame: object, rows: object, checksum: xxhash.xxh3_64) -> str:
-    return digest([frame, rows, checksum.hexdigest()])
+def cached_view(
+    cache: Path,
+    key: object,
+    response: Response,
+    corpus: Corpus,
+    feature: Feature,
+    variants: Sequence[Variant],
+) -> CacheEntry:
+    """The entry with this key whose feature gave this response. It is built if there is none.
+
+    An entry with another response is left alone, since a run may be training from it.
+    """
+    folder = cache / "features"
+    folder.mkdir(parents=True, exist_ok=True)
+    for attempt in itertools.count():
+        entry = CacheEntry(folder, digest([key, attempt]))
+        with filelock.FileLock(entry.file("lock")):
+            if (recorded := entry.recorded_response()) is None:
+                title = f"Features of {corpus.record.name}"
+                entry.build(feature, response, _rows(corpus, feature, variants, title))
+                break
+            if not differences(response, recorded):
+                break
+    return entry
+
+
+def _fits(frames: torch.Tensor, device: torch.device) -> bool:
+    return frames.nbytes <= _SHARE_OF_GPU * torch.cuda.mem_get_info(device)[0]
+
+
+def _seal(header: object, checksum: xxhash.xxh3_64) -> str:
+    return digest([header, checksum.hexdigest()])
 
 
 def _rows(

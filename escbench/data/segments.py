@@ -35,15 +35,16 @@ class Segments:
 
     def cut(self, view: View, length: int) -> Tensor:
         """The spans [n, 3] of every row, in order: row, start and stop."""
+        extents = enumerate(zip(view.lengths.tolist(), view.audible.tolist(), strict=True))
         spans = [
             (row, start, start + length)
-            for row, extent in enumerate(view.index.tolist())
-            for start in self._starts(view.frames, length, *extent)
+            for row, (total, audible) in extents
+            for start in self._starts(view, row, length, total, *audible)
         ]
         return torch.tensor(spans)
 
     def _starts(
-        self, frames: Tensor, length: int, offset: int, total: int, first: int, last: int
+        self, view: View, row: int, length: int, total: int, first: int, last: int
     ) -> list[int]:
         if self.count:
             count = max(self.count, -(-(last - first) // length) + 1)  # a long clip is heard whole
@@ -53,7 +54,7 @@ class Segments:
         grid = range(0, max(1, total - length + (hop if self.tail else 1)), hop)
         starts = [start for start in grid if start < last and start + length > first]
         if self.floor is not None:
-            clip = frames[offset : offset + total, 0].cpu()
+            clip = view.row(row)[:, 0].cpu()
             starts = [at for at in starts if clip[at : at + length].mean() > self.floor]
         return starts or [max(0, min(first, total - length))]
 

@@ -30,9 +30,10 @@ def noise_clip(seconds: float) -> Callable[[int], np.ndarray]:
     return at
 
 
-def parameters(pipeline: Pipeline, classifier: Classifier) -> int:
+def parameters(pipeline: Pipeline, classifier: Classifier) -> int | None:
+    """None if neither the classifier nor an encoder has any that can be counted."""
     encoded = sum(p.numel() for encoder in pipeline.encoders for p in encoder.parameters())
-    return classifier.parameters + encoded
+    return (classifier.parameters or 0) + encoded or None
 
 
 def macs(pipeline: Pipeline, classifier: Classifier) -> int:

@@ -1,11 +1,12 @@
 """Measure a stored run's latency, when nothing else trains."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import filelock
 import torch
 
-from escbench.errors import UserError
+from escbench.errors import UserError, describe
 from escbench.evaluation import cost
 from escbench.models.classifier import Classifier
 from escbench.models.network import Network
@@ -14,10 +15,9 @@ from escbench.models.weights import TrainedModel
 from escbench.registry.discovery import Registry
 from escbench.results.layout import RunFiles
 from escbench.results.run import Latency, Run
+from escbench.terminal import say
 from escbench.training import randomness
 from escbench.training.devices import reproducible
-
-_STATISTICS = ("mean", "scale")
 
 
 def something_trains(home: Path) -> bool:
@@ -29,6 +29,19 @@ def something_trains(home: Path) -> bool:
         except filelock.Timeout:
             return True
     return False
+
+
+def measure_runs(
+    runs: Sequence[Run], home: Path, registry: Registry, device: torch.device
+) -> dict[str, Latency]:
+    """By run id. A run keeps its score even if it cannot be timed."""
+    measured = {}
+    for run in runs:
+        try:
+            measured[run.id] = measure_latency(run, home, registry, device)
+        except Exception as error:
+            say(f"{run.about.title} has no latency: {describe(error)}")
+    return measured
 
 
 def measure_latency(run: Run, home: Path, registry: Registry, device: torch.device) -> Latency:
@@ -44,13 +57,12 @@ def measure_latency(run: Run, home: Path, registry: Registry, device: torch.devi
 
 def _untrained(run: Run, registry: Registry, device: torch.device) -> tuple[Pipeline, Classifier]:
     """The run's network without its weights, whose values do not change its speed."""
-    parts = run.settings.model, run.settings.features, run.settings.attention
-    pipeline = Pipeline.select(registry, run.dataset.duration, *(part.label for part in parts))
+    pipeline = Pipeline.of(run.settings, run.dataset.duration, registry)
     with randomness.preserved(torch.device("cpu")):
         network = pipeline.classifier(len(run.dataset.classes))
     if isinstance(network, Network):
-        unit = {f"{view}_{name}": torch.ones(()) for view in pipeline.views for name in _STATISTICS}
-        network.load(network.state() | unit, device)
+        network.assume_standard(pipeline.views)
+        network.load(network.state(), device)
         for encoder in pipeline.encoders:
             encoder.to(device)
         if cost.parameters(pipeline, network) == run.parameters:
@@ -59,10 +71,3 @@ def _untrained(run: Run, registry: Registry, device: torch.device) -> tuple[Pipe
         f"The weights of the run {run.id} are gone, and {pipeline.model.name} cannot be timed "
         f"without them. {run.retraining}"
     )
-
-
-def with_latency(run: Run, latency: Latency) -> Run:
-    """The new figure replaces one from the same hardware."""
-    hardware = latency.environment.hardware
-    others = [each for each in run.latencies if each.environment.hardware != hardware]
-    return run.model_copy(update={"latencies": [*others, latency]})

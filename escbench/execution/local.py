@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
@@ -11,10 +11,10 @@ import loky
 import psutil
 import torch
 
-from escbench.execution.fold import Job
+from escbench.execution.executor import Executor, Outcome
+from escbench.execution.jobs import Job
 from escbench.execution.worker import MEMORY_CURE, Failure, become_worker, run_together
 
-Outcome = tuple[Job, Failure | None]
 Wave = Sequence[Job]  # what one worker runs at once
 
 _FOLDS_A_GPU = 10
@@ -26,44 +26,46 @@ _DIED = Failure(
 )
 
 
-def default_threads(device: torch.device, folds: int) -> int:
-    """It depends on the machine and the dataset only, so a fold gives one result in any plan."""
-    return max(1, loky.cpu_count(only_physical_cores=True) // folds) if device.type == "cpu" else 1
+class InProcess(Executor):
+    """One job at a time, unless `workers` asks for several on a GPU. Ctrl-C waits for those."""
+
+    def run(self, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
+        device = self.devices[0]
+        for wave in _waves(jobs, (self.resources.workers or 1) if device.type == "cuda" else 1):
+            yield from zip(wave, run_together(wave, device), strict=True)
 
 
-def run_inline(jobs: Sequence[Job], device: torch.device, workers: int | None) -> Iterator[Outcome]:
-    """One at a time, unless `workers` asks for several on a GPU. Ctrl-C then waits for those."""
-    for wave in _waves(jobs, (workers or 1) if device.type == "cuda" else 1):
-        yield from zip(wave, run_together(wave, device), strict=True)
-
-
-def run_local(
-    jobs: Sequence[Job], devices: Sequence[torch.device], workers: int | None
-) -> Iterator[Outcome]:
+class Workers(Executor):
     """Workers are processes, so that a crash takes no other run with it."""
-    device, spare = devices[0], 0
-    waves: list[Wave] = [[job] for job in jobs]
-    if device.type == "cuda":
-        waves = _waves(jobs, workers or min(_FOLDS_A_GPU, -(-len(jobs) // len(devices))))
-    elif device.type == "cpu":
+
+    def run(self, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
+        again = []
+        for job, failure in _run_waves(*self._schedule(jobs)):
+            if failure and failure.crowded and len(jobs) > 1:
+                again.append([job])
+            else:
+                yield job, failure
+        yield from _run_waves(again, self.devices[:1], 0)
+
+    def _schedule(self, jobs: Sequence[Job]) -> tuple[list[Wave], list[torch.device], int]:
+        """The waves, a device for each worker, and how many more workers may start near the end."""
+        devices, workers = self.devices, self.resources.workers
+        if devices[0].type == "cuda":
+            lanes = workers or min(_FOLDS_A_GPU, -(-len(jobs) // len(devices)))
+            return _waves(jobs, lanes), devices, 0
+        if devices[0].type != "cpu":
+            return _waves(jobs, 1), devices, 0
         room = max(1, _free_memory() // _BYTES_A_WORKER)
         count = workers or min(room, max(1, loky.cpu_count() // max(job.threads for job in jobs)))
         # Five folds on two cores take two and a half rounds, not three, if the last three share.
         spare = 0 if workers else min(len(jobs) % count, room - count)
-        devices = [device] * count
-    again = []
-    for job, failure in _run_waves(waves, devices, spare):
-        if failure and failure.crowded and len(jobs) > 1:
-            again.append([job])
-        else:
-            yield job, failure
-    yield from _run_waves(again, [device], 0)
+        return _waves(jobs, 1), devices * count, spare
 
 
 def _waves(jobs: Sequence[Job], lanes: int) -> list[Wave]:
     """Folds and seeds of one entry go together, in waves of even size."""
     waves: list[Wave] = []
-    for _, group in itertools.groupby(jobs, lambda job: job.entry):
+    for _, group in itertools.groupby(jobs, lambda job: job.run.entry):
         alike = list(group)
         count = -(-len(alike) // lanes)
         waves += [alike[first::count] for first in range(count)]

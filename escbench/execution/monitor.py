@@ -1,19 +1,21 @@
 """The observer of one fold: it draws the curves, and keeps time, memory and progress."""
 
-import json
 import math
 import time
-from contextlib import suppress
+import zlib
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Self
 
 import psutil
+import pydantic
 import torch
 
 from escbench.accelerate.heap import return_freed_memory
+from escbench.execution.planned import Planned
 from escbench.files import write_atomically
 from escbench.models.classifier import Classifier
-from escbench.registry.discovery import Registry
-from escbench.results.fold import Epoch
+from escbench.results.fold import Epoch, Fit
 from escbench.results.layout import RunFiles
 from escbench.training.examples import Examples
 from escbench.training.fitting import Observer
@@ -28,67 +30,99 @@ def progress_file(files: RunFiles, fold: int) -> Path:
     return files.scratch(fold) / "progress"
 
 
+class Journal(pydantic.BaseModel):
+    """What has been observed of a fold so far. It is saved beside each checkpoint."""
+
+    curve: dict[int, Epoch] = {}
+    seconds: float = 0.0
+    chosen_epoch: int | None = None
+    speedups: list[str] = []
+    fit: Fit | None = None  # once fitting is over
+
+    @classmethod
+    def read(cls, scratch: Path) -> Self | None:
+        """None if it is absent or damaged."""
+        try:
+            checksum, _, text = (scratch / "journal").read_bytes().partition(b" ")
+            return cls.model_validate_json(text) if int(checksum) == zlib.crc32(text) else None
+        except (FileNotFoundError, ValueError):
+            return None
+
+    @classmethod
+    def resume(cls, scratch: Path) -> Self:
+        """Without a journal the fold starts again, as its curves would lack their beginning."""
+        if journal := cls.read(scratch):
+            return journal
+        for checkpoint in scratch.glob("checkpoint*"):
+            checkpoint.unlink()
+        return cls()
+
+    def save(self, scratch: Path) -> None:
+        text = self.model_dump_json().encode()
+        write_atomically(scratch / "journal", b"%d %b" % (zlib.crc32(text), text))
+
+
 class Monitor(Observer):
+    """A fit is given this, so all that it holds is private: the test clips and their scores too."""
+
     def __init__(
         self,
-        classifier: Classifier,
-        scored: Examples,
-        epochs: int,
-        files: RunFiles,
+        run: Planned,
         fold: int,
-        registry: Registry,
+        classifier: Classifier,
+        scored: Examples | None,
+        journal: Journal,
         meter: "Meter",
     ) -> None:
-        self._classifier, self._scored, self._epochs = classifier, scored, epochs
-        self._files, self._fold, self._events, self._meter = files, fold, registry.events, meter
-        self._journal = files.scratch(fold) / "journal.json"
+        self._run, self._fold, self._classifier, self._scored = run, fold, classifier, scored
+        self._journal, self._meter, self._earlier_seconds = journal, meter, journal.seconds
         self._reported, self._trimmed = 0.0, time.monotonic()
-        self._curve: dict[int, Epoch] = {}
-        self._earlier_seconds = 0.0
-        with suppress(FileNotFoundError, ValueError):
-            journal = json.loads(self._journal.read_bytes())
-            self._curve = {point["epoch"]: Epoch(**point) for point in journal["curve"]}
-            self._earlier_seconds = journal["seconds"]
-
-    @property
-    def curve(self) -> list[Epoch]:
-        return list(self._curve.values())
-
-    @property
-    def seconds(self) -> float:
-        return self._earlier_seconds + self._meter.seconds()
+        self._validated: dict[int, float] = {}
 
     def advanced(self, share: float) -> None:
         if time.monotonic() - self._reported > _REPORT_SECONDS:
             self._meter.sample_memory()
-            progress_file(self._files, self._fold).write_text(f"{share:.4f}")
+            progress_file(self._run.files, self._fold).write_text(f"{share:.4f}")
             self._reported = time.monotonic()
         if time.monotonic() - self._trimmed > _TRIM_SECONDS:
             self._trim()
 
+    def validated(self, epoch: int, accuracy: float) -> None:
+        self._validated[epoch] = accuracy
+
     def epoch_ended(self, epoch: int, loss: float, accuracy: float) -> None:
         point = {"train_loss": loss, "train_accuracy": accuracy}
+        if epoch in self._validated:
+            point["validation_accuracy"] = self._validated[epoch]
         # Few points for a short run, which they would otherwise slow noticeably.
-        points = min(_MOST_POINTS, math.ceil(math.sqrt(self._epochs)))
-        if (self._epochs - epoch) % math.ceil(self._epochs / points) == 0:
+        epochs = self._run.settings.epochs or 1
+        points = min(_MOST_POINTS, math.ceil(math.sqrt(epochs)))
+        if self._scored is not None and (epochs - epoch) % math.ceil(epochs / points) == 0:
             self._trim()  # predicting takes blocks of other sizes than training keeps
-            point |= self._held_out()
+            point |= self._held_out(self._scored)
             self._trim()
-        self._curve[epoch] = Epoch(epoch=epoch, **{k: round(v, 4) for k, v in point.items()})
-        self._events.escbench_epoch_ended(
-            run=self._files.id, fold=self._fold, epoch=epoch, loss=loss, accuracy=accuracy
+        rounded = {name: round(value, 4) for name, value in point.items()}
+        self._journal.curve[epoch] = Epoch(epoch=epoch, **rounded)
+        self._run.registry.events.escbench_epoch_ended(
+            run=self._run.id, fold=self._fold, epoch=epoch, loss=loss, accuracy=accuracy
         )
 
     def saving(self) -> None:
-        curve = [point.model_dump() for point in self.curve]
-        write_atomically(self._journal, json.dumps({"curve": curve, "seconds": self.seconds}))
+        self._journal.seconds = self._earlier_seconds + self._meter.seconds()
+        self._journal.save(self._run.files.scratch(self._fold))
+
+    def chose(self, epoch: int) -> None:
+        self._journal.chosen_epoch = epoch
+
+    def accelerated(self, names: Sequence[str]) -> None:
+        self._journal.speedups = sorted({*self._journal.speedups, *names})
 
     def _trim(self) -> None:
         return_freed_memory()
         self._trimmed = time.monotonic()
 
-    def _held_out(self) -> dict[str, float]:
-        verdict, scored = self._classifier.label(self._scored), self._scored
+    def _held_out(self, scored: Examples) -> dict[str, float]:
+        verdict = self._classifier.label(scored)
         likelihoods = verdict.segments.gather(1, scored.segment_labels[:, None]).clamp(min=1e-12)
         correct = verdict.clips.argmax(1) == scored.labels[verdict.rows]
         return {

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from escbench import protocols
 from escbench.data.views import MAIN, WAVEFORM, View
 from escbench.errors import UserError
 from escbench.models.pipeline import Pipeline
+from escbench.protocols import Protocol
 from escbench.results.dataset_record import DatasetRecord
 from escbench.training.examples import Examples, rows_of
 
@@ -19,7 +19,7 @@ from escbench.training.examples import Examples, rows_of
 class Partition(NamedTuple):
     train: Examples
     validation: Examples | None
-    scored: Examples
+    scored: Examples | None
     scored_clips: Tensor  # the dataset's index of each row of `scored`
 
 
@@ -27,28 +27,26 @@ def partition(
     views: Mapping[str, View],
     pipeline: Pipeline,
     dataset: DatasetRecord,
-    protocol: str,
+    protocol: Protocol,
     fold: int,
     seed: int,
 ) -> Partition:
-    main = replace(views[MAIN], index=views[MAIN].index.cpu())
-    count = len(main.index)
+    main = views[MAIN]
+    count = len(main)
     copies = count // len(dataset.clips)
     clip_of = torch.arange(count) // copies
     original = torch.arange(count) % copies == 0
     segments = pipeline.segments.cut(main, pipeline.shapes[MAIN].frames)
     rows = segments[:, 0].contiguous()
     unaugmented = original[rows]
-    masks = protocols.get(protocol).split_segments(
-        dataset, fold, seed, clip_of[rows[unaugmented]].numpy()
-    )
+    masks = protocol.split_segments(dataset, fold, seed, clip_of[rows[unaugmented]].numpy())
     train, validation, scored = (torch.from_numpy(m)[_parents(rows, copies)] for m in masks)
-    if not train.any() or not scored.any():
+    if not train.any() or (protocol.scores and not scored.any()):
         raise UserError(f"Fold {fold} of {dataset.name} leaves nothing to train on or to score.")
 
     # Random crops roam a clip freely, unless some of its segments are held out.
     divided = rows_of(segments[~train], count)
-    whole = torch.cat([torch.arange(count)[:, None], main.audible], dim=1)[~divided]
+    whole = torch.cat([torch.arange(count)[:, None], main.audible.cpu()], dim=1)[~divided]
     everything = Examples(
         views=views,
         segments=segments,
@@ -60,7 +58,9 @@ def partition(
         regions=torch.cat([whole, segments[train & divided[rows]]]),
     )
 
-    def held_out(mask: Tensor) -> Examples:
+    def held_out(mask: Tensor) -> Examples | None:
+        if not mask.any():
+            return None
         kept = segments[mask & unaugmented]
         inputs = {name: view for name, view in views.items() if name != WAVEFORM}
         only = replace(everything, views=inputs, segments=kept, regions=kept)
@@ -68,7 +68,7 @@ def partition(
 
     return Partition(
         train=replace(everything, segments=segments[train]).take(rows_of(segments[train], count)),
-        validation=held_out(validation) if validation.any() else None,
+        validation=held_out(validation),
         scored=held_out(scored),
         scored_clips=clip_of[rows_of(segments[scored & unaugmented], count)],
     )

@@ -1,12 +1,12 @@
 """One display for a whole plan."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from rich.progress import TaskID
 
-from escbench.execution.fold import Job
+from escbench.execution.jobs import Job
 from escbench.execution.monitor import progress_file
 from escbench.terminal import progress_bars
 
@@ -15,7 +15,7 @@ _MOST_BARS = 10
 
 
 @contextmanager
-def show_progress(titles: Mapping[Job, str]) -> Iterator[set[Job]]:
+def show_progress(jobs: Sequence[Job]) -> Iterator[set[Job]]:
     """A bar for the plan and one for each running fold. Add jobs that end to the yielded set."""
     ended: set[Job] = set()
     shares: dict[Job, float] = {}
@@ -24,25 +24,25 @@ def show_progress(titles: Mapping[Job, str]) -> Iterator[set[Job]]:
 
     def poll() -> None:
         while not bars.disable and not stop.wait(_POLL_SECONDS):
-            for job, title in titles.items():
+            for job in jobs:
                 if job in ended:
                     shares[job] = 1.0
                     if job in tasks:
                         bars.remove_task(tasks.pop(job))
                     continue
                 with suppress(OSError, ValueError):  # not started, or being written
-                    shares[job] = float(progress_file(job.files, job.fold).read_text())
+                    shares[job] = float(progress_file(job.run.files, job.fold).read_text())
                     if job not in tasks and len(tasks) < _MOST_BARS:
-                        tasks[job] = bars.add_task(f"  {title}", total=1.0)
+                        tasks[job] = bars.add_task(f"  {job.title}", total=1.0)
                     if job in tasks:
                         bars.update(tasks[job], completed=shares[job])
-            description = f"Training: {len(ended)} of {len(titles)} folds done"
+            description = f"Training: {len(ended)} of {len(jobs)} folds done"
             if not shares:
                 description = "Starting the first folds"
             bars.update(whole, completed=sum(shares.values()), description=description)
 
     with progress_bars() as bars:
-        whole = bars.add_task("Starting the first folds", total=len(titles))
+        whole = bars.add_task("Starting the first folds", total=len(jobs))
         poller = threading.Thread(target=poll, daemon=True)
         poller.start()
         try:

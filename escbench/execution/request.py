@@ -1,4 +1,4 @@
-"""What to run, and with what, as plain values that travel to a worker."""
+"""What a user asked for, still as names: which run, and on which resources."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from escbench import protocols
 from escbench.errors import UserError
 
-Executor = Literal["local", "inline", "slurm"]
+ExecutorName = Literal["local", "inline", "slurm"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,12 @@ class Request:
         if not 0 <= self.seed < 2**32:
             raise UserError(f"A seed is a whole number from 0 to 2**32 - 1, not {self.seed}.")
 
+    @property
+    def title(self) -> str:
+        """For a message about a run that could not be planned. Seeds share it."""
+        parts = " + ".join(filter(None, [self.model, self.features, self.attention]))
+        return ", ".join(filter(None, [f"{parts} on {self.dataset}", self.recipe]))
+
 
 @dataclass(frozen=True)
 class Resources:
@@ -38,19 +44,17 @@ class Resources:
 
     device: str = "auto"
     precision: str = "auto"
-    executor: Executor = "local"
+    executor: ExecutorName = "local"
     workers: int | None = None  # folds at once; on GPUs, for each card
     threads: int | None = None  # for each fold on a CPU
     slurm: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        _require_one_of("executor", self.executor, get_args(Executor))
+        if self.executor not in (known := get_args(ExecutorName)):
+            raise UserError(
+                f"There is no executor {self.executor!r}. Choose one of: {', '.join(known)}."
+            )
         if self.slurm and self.executor != "slurm":
             raise UserError("--slurm settings need --executor slurm.")
         if any(count is not None and count < 1 for count in (self.workers, self.threads)):
             raise UserError("Workers and threads must be at least 1.")
-
-
-def _require_one_of(what: str, value: str, known: tuple[str, ...]) -> None:
-    if value not in known:
-        raise UserError(f"There is no {what} {value!r}. Choose one of: {', '.join(known)}.")

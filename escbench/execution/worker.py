@@ -11,11 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 
+import psutil
 import torch
 
 from escbench.accelerate.heap import keep_freed_memory, return_freed_memory
 from escbench.errors import UserError, describe
-from escbench.execution.fold import Job, run_fold
+from escbench.execution.jobs import Job, Slot
 from escbench.threads import limited_threads
 from escbench.training.devices import reproducible
 
@@ -44,8 +45,10 @@ def become_worker(parent: int) -> None:
     """Leave Ctrl-C and standard output to the parent, and never outlive it."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        with suppress(psutil.NoSuchProcess):  # on Windows, getppid() stays the same for ever
+            command = psutil.Process(parent)
+            while command.is_running() and command.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -57,17 +60,16 @@ def become_worker(parent: int) -> None:
 
 def _attempt(job: Job, device: torch.device, lanes: int) -> Failure | None:
     try:
-        run_fold(job, device, lanes)
+        job(Slot(device, lanes))
     except UserError as error:
         return Failure(str(error))
     except (Exception, SystemExit) as error:
-        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "allocate memory" in str(
-            error
-        ):
+        exhausted = MemoryError, torch.OutOfMemoryError
+        if isinstance(error, exhausted) or "allocate memory" in str(error):
             return Failure(f"Out of memory. {MEMORY_CURE}", crowded=True)
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             return Failure("The disk is full. Free space (see `escbench disk`), then run again.")
-        log = job.files.scratch(job.fold) / "error.log"
+        log = job.run.files.scratch(job.fold) / "error.log"
         with suppress(OSError):
             log.write_text(traceback.format_exc(), encoding="utf-8")
         return Failure(f"{describe(error)}. Details: {log}", crowded=lanes > 1)

@@ -31,8 +31,9 @@ class Classifier(ABC):
         """Become the classifier that gave this `state`."""
 
     @property
-    def parameters(self) -> int:
-        return 0
+    def parameters(self) -> int | None:
+        """How many numbers it learns, if that can be counted."""
+        return None
 
     def label(self, spans: Spans) -> "Verdict":
         segments = torch.cat([self.predict(batch) for batch in spans.batches()]).float().cpu()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from escbench.models.assembly import assemble
 from escbench.models.classifier import Classifier
 from escbench.registry.choice import Choice
 from escbench.registry.discovery import Registry
+from escbench.results.settings import Settings
 from escbench.training import randomness
 from escbench.training.examples import Spans
 
@@ -47,6 +48,12 @@ class Pipeline:
             if views.setdefault(name, view) != view:
                 raise UserError(f"{chosen.name} has two different views named {name}. Rename one.")
         return cls(chosen, before, views, duration)
+
+    @classmethod
+    def of(cls, settings: Settings, duration: float, registry: Registry) -> Self:
+        """The pipeline that a run's settings name."""
+        parts = settings.model, settings.features, settings.attention
+        return cls.select(registry, duration, *(part.label for part in parts))
 
     @property
     def choices(self) -> list[Choice]:
@@ -94,7 +101,7 @@ class Pipeline:
     @property
     def pretraining(self) -> str:
         sources = (choice.trait("pretraining") for choice in (self.model, *self.views.values()))
-        return "; ".join(dict.fromkeys(filter(None, sources)))
+        return "; ".join(dict.fromkeys(each for each in sources if each not in ("", "none")))
 
     @property
     def encoders(self) -> list[Feature]:
@@ -113,3 +120,16 @@ class Pipeline:
         }
         segments = self.segments.cut(views[MAIN], self.shapes[MAIN].frames)
         return Spans(views, segments, self.segments)
+
+    @cached_property
+    def sweep_spans(self) -> Spans:
+        """The segments of the test signal, at the length of a typical clip."""
+        return self.spans(partial(sweep, self.duration))
+
+
+def sweep(seconds: float, rate: int) -> np.ndarray:
+    """The test signal: a rising tone in noise that fades into silence. Stored files rely on it."""
+    time = np.linspace(0, 1, max(1, round(seconds * rate)))
+    tone = np.sin(np.pi / 2 * len(time) * time**2)
+    noise = np.random.default_rng(0).uniform(-0.2, 0.2, len(time))
+    return ((tone + noise) * np.clip(0.8 - time, 0, None)).astype(np.float32)

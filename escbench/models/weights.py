@@ -3,78 +3,35 @@
 The file can be shared: it holds no local path, and names plugins without saying where they are.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
-import numpy as np
 import safetensors
 import safetensors.torch
 import torch
-from pydantic import Field
+import xxhash
 from torch import Tensor
 
-from escbench.data.audio import MAX_HOURS
 from escbench.data.dataset import Corpus
 from escbench.data.views import MAIN
+from escbench.digest import digest
 from escbench.errors import UserError, describe
 from escbench.files import write_atomically
+from escbench.models.card import WEIGHTS_FORMAT, Card, Local, local_label, shareable_label
 from escbench.models.classifier import Classifier
 from escbench.models.pipeline import Pipeline
-from escbench.registry.choice import Choice
-from escbench.registry.discovery import Plugin, Registry
-from escbench.registry.names import parse, spell, text_of
-from escbench.registry.source import core_digest
+from escbench.registry.core import core_provenance
+from escbench.registry.discovery import Registry
 from escbench.results.layout import LOCAL, RunFiles
-from escbench.results.portable import without_paths
-from escbench.results.record import Record
 from escbench.results.run import Run
 from escbench.terminal import say
 from escbench.training import randomness
 from escbench.training.devices import reproducible
 
 _RESPONSE = "escbench.response"
-_CORE_CODE = core_digest("data/feature.py", "data/views.py", "data/segments.py", "training/**/*.py")
-
-
-class Card(Record):
-    """What it takes to rebuild the model around its weights."""
-
-    format: Literal[1] = 1
-    model: str
-    features: str
-    attention: str
-    paths: list[str]  # the tokens that stand for local paths in the three labels above
-    code: dict[str, str]  # digest of each plugin
-    classes: list[str] = Field(min_length=1)
-    duration: float = Field(gt=0, le=MAX_HOURS * 3600)
-    clip_seconds: float | None = Field(gt=0, le=MAX_HOURS * 3600)
-
-
-class Local(Record):
-    """What a run's folder remembers of this machine, apart from the weights."""
-
-    plugins: dict[str, str]  # the `--plugin` file of each component, by its title
-    paths: dict[str, str]  # by their tokens
-
-    @classmethod
-    def beside(cls, weights: Path) -> Self:
-        try:
-            return cls.model_validate_json(weights.with_name(LOCAL).read_bytes())
-        except (FileNotFoundError, ValueError):
-            return cls(plugins={}, paths={})
-
-    def registry(self, plugins: Plugin | Iterable[Plugin]) -> Registry:
-        """The given and installed plugins, and the remembered files that define what they lack."""
-        registry = Registry(plugins)
-        present = {each.title for each in registry.components()}
-        files = sorted({file for title, file in self.plugins.items() if title not in present})
-        if gone := [file for file in files if not Path(file).is_file()]:
-            raise UserError(
-                f"The run's plugin {gone[0]} is gone. Give its new place with --plugin."
-            )
-        return Registry([*registry.plugins, *files]) if files else registry
+_UNSEEN_CAUSE = "A plugin, a file that it reads or a library has changed"
 
 
 @dataclass(frozen=True)
@@ -90,9 +47,9 @@ class TrainedModel:
     ) -> Self:
         paths: dict[str, str] = {}
         card = Card(
-            model=_shareable(pipeline.model, paths),
-            features=_shareable(pipeline.views[MAIN], paths),
-            attention=_shareable(pipeline.attention, paths),
+            model=shareable_label(pipeline.model, paths),
+            features=shareable_label(pipeline.views[MAIN], paths),
+            attention=shareable_label(pipeline.attention, paths),
             paths=list(paths),
             code=_code(pipeline),
             classes=corpus.record.classes,
@@ -112,50 +69,64 @@ class TrainedModel:
         }
         if self.local.plugins or self.local.paths:
             write_atomically(path.with_name(LOCAL), self.local.model_dump_json())
-        metadata = {"escbench": self.card.model_dump_json()}
+        card = self.card.model_dump_json()
+        metadata = {"escbench": card, "checksum": _checksum(card, copies)}
         write_atomically(path, safetensors.torch.save(copies, metadata))
 
     @classmethod
     def load(cls, path: Path, registry: Registry, device: torch.device, own: bool = True) -> Self:
         """Unless it is one of our `own` runs, nothing that lies beside the file is read."""
-        card, local = read_card(path), Local.beside(path) if own else Local(plugins={}, paths={})
+        card, tensors = read_weights(path)
+        local = Local.beside(path) if own else Local(plugins={}, paths={})
         labels = (
-            _resolved(each, card, local) for each in (card.model, card.features, card.attention)
+            local_label(each, card, local) for each in (card.model, card.features, card.attention)
         )
         pipeline = Pipeline.select(registry, card.duration, *labels)
         for encoder in pipeline.encoders:
             encoder.to(device)
-        classifier, response = _restore(path, pipeline, len(card.classes), device)
-        model = cls(card, pipeline, classifier, local)
-        if edited := [
-            name for name, code in _code(pipeline).items() if card.code.get(name) != code
-        ]:
-            with reproducible(device):
-                now = model._response()
-            changed = f"The code of {' and '.join(edited)} was edited since training"
-            if now.shape != response.shape or not torch.allclose(now, response, 1e-3, 1e-3):
-                raise UserError(
-                    f"{changed}, and the weights now give other answers. "
-                    "Restore that code, or train the model again."
-                )
-            say(f"{changed}. It gives the same answers as then on a test signal.")
+        model = cls._restore(card, tensors, pipeline, local, device)
+        if edited := _edited(card, pipeline):
+            say(f"{edited}. It gives the same answers as then on a test signal.")
         return model
 
     def with_weights(self, path: Path, device: torch.device) -> Self:
         """Another fold of the same run. The two share their front end."""
-        classifier, _ = _restore(path, self.pipeline, len(self.card.classes), device)
-        return replace(self, classifier=classifier)
+        return self._restore(*read_weights(path), self.pipeline, self.local, device)
+
+    @classmethod
+    def _restore(
+        cls,
+        card: Card,
+        tensors: dict[str, Tensor],
+        pipeline: Pipeline,
+        local: Local,
+        device: torch.device,
+    ) -> Self:
+        """The model is built anew, and must answer the test signal as it did after training."""
+        recorded = tensors.pop(_RESPONSE)
+        with randomness.preserved(torch.device("cpu")), reproducible(device):
+            classifier = pipeline.classifier(len(card.classes))
+            try:
+                classifier.load(tensors, device)
+            except (RuntimeError, KeyError, ValueError) as error:
+                raise UserError(
+                    f"The weights do not fit {pipeline.model.name} as it is built now. Restore its "
+                    f"code and the files that it reads, or train it again. {describe(error)}"
+                ) from error
+            model = cls(card, pipeline, classifier, local)
+            response = model._response()
+        if response.shape != recorded.shape or not torch.allclose(response, recorded, 1e-3, 1e-3):
+            cause = _edited(card, pipeline) or _UNSEEN_CAUSE
+            unchecked = ", or the weights file is damaged" if card.format == 1 else ""
+            raise UserError(
+                f"The weights give other answers to a test signal than after training. "
+                f"{cause}{unchecked}. Restore that, or train the model again."
+            )
+        return model
 
     def _response(self) -> Tensor:
-        """What the front end and the model make of a sweep in noise that fades into silence."""
-
-        def signal(rate: int) -> np.ndarray:
-            time = np.linspace(0, 1, max(1, round(self.card.duration * rate)))
-            sweep = np.sin(np.pi / 2 * len(time) * time**2)
-            noise = np.random.default_rng(0).uniform(-0.2, 0.2, len(time))
-            return ((sweep + noise) * np.clip(0.8 - time, 0, None)).astype(np.float32)
-
-        spans = self.pipeline.spans(signal)
+        """What the front end and the model make of the test signal."""
+        spans = self.pipeline.sweep_spans
         # Not `label`, which would fail a finished fold if this signal gave a NaN.
         segments = torch.cat([self.classifier.predict(each) for each in spans.batches()]).cpu()
         _, clip = spans.rule.combine(segments, spans.segments[:, 0])
@@ -180,61 +151,42 @@ def weights_of(run: Run, home: Path, fold: int | None = None) -> list[Path]:
     return paths
 
 
-def read_card(path: Path) -> Card:
+def read_weights(path: Path) -> tuple[Card, dict[str, Tensor]]:
     try:
         with safetensors.safe_open(path, "pt") as file:
             file.get_slice(_RESPONSE)
-            return Card.model_validate_json(file.metadata()["escbench"])
+            metadata = file.metadata()
+        card = Card.model_validate_json(metadata["escbench"])
+        tensors = safetensors.torch.load_file(path)
     except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise UserError(f"{path} is missing, or holds no model that escbench saved.") from error
+        raise UserError(
+            f"{path} is missing or damaged, or holds no model that escbench saved."
+        ) from error
+    if card.format > WEIGHTS_FORMAT:
+        raise UserError(f"{path} is damaged, or was saved by a newer escbench. Upgrade escbench.")
+    if card.format != 1 and metadata.get("checksum") != _checksum(metadata["escbench"], tensors):
+        raise UserError(f"{path} is damaged: it does not fit its checksum. Restore it from a copy.")
+    return card, tensors
 
 
-def _restore(
-    path: Path, pipeline: Pipeline, classes: int, device: torch.device
-) -> tuple[Classifier, Tensor]:
-    read_card(path)
-    state = safetensors.torch.load_file(path)
-    response = state.pop(_RESPONSE)
-    with randomness.preserved(torch.device("cpu")):
-        classifier = pipeline.classifier(classes)
-        try:
-            classifier.load(state, device)
-        except (RuntimeError, KeyError, ValueError) as error:
-            raise UserError(
-                f"The weights do not fit {pipeline.model.name} as it is written now. "
-                f"Restore its code, or train it again. {describe(error)}"
-            ) from error
-    return classifier, response
+def _checksum(card: str, tensors: Mapping[str, Tensor]) -> str:
+    checksum = xxhash.xxh3_128(card.encode())
+    for name, tensor in sorted(tensors.items()):
+        checksum.update(f"{name} {tensor.dtype} {list(tensor.shape)}".encode())
+        checksum.update(tensor.reshape(-1).view(torch.uint8).numpy().data)
+    return checksum.hexdigest()
 
 
 def _code(pipeline: Pipeline) -> dict[str, str]:
-    code = {"escbench": _CORE_CODE}
+    code = {"escbench": digest(core_provenance())}
     for choice in pipeline.choices:  # a model and its feature may share a name
-        code[choice.name] = code.get(choice.name, "") + choice.code
+        code[choice.name] = code.get(choice.name, "") + digest(choice.code)
     return code
 
 
-def _shareable(choice: Choice, paths: dict[str, str]) -> str:
-    """The full label, with a token for each local path. The paths are added to `paths`."""
-    name, options = parse(choice.full_label)
-    for key, text in list(options.items()):
-        if (token := without_paths(text)) == text:
-            continue
-        if text == text_of(choice.component.defaults[key]):
-            del options[key]
-        else:
-            options[key], paths[token] = token, text
-    return spell(name, options)
-
-
-def _resolved(label: str, card: Card, local: Local) -> str:
-    name, options = parse(label)
-    for key, text in options.items():
-        if text in local.paths:
-            options[key] = local.paths[text]
-        elif text in card.paths or without_paths(text) != text:
-            raise UserError(
-                f"The option {key} of {name} was a path on the machine that trained it. "
-                "Predict there, and give the run's id instead of its file."
-            )
-    return spell(name, options)
+def _edited(card: Card, pipeline: Pipeline) -> str:
+    """A sentence that names the code which differs from that of training, if any does."""
+    if card.format == 1:  # which knew code by its text, so that every release would differ
+        return ""
+    edited = [name for name, code in _code(pipeline).items() if card.code.get(name) != code]
+    return f"The code of {' and '.join(edited)} was edited since training" if edited else ""

@@ -1,10 +1,10 @@
 """A component with its options settled."""
 
 import difflib
-import hashlib
 import inspect
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,10 +14,11 @@ from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
 import pydantic
 
-from escbench.digest import digest
+from escbench.digest import digest, file_digest
 from escbench.errors import UserError
 from escbench.registry.components import Component
 from escbench.registry.names import items_of, spell, text_of
+from escbench.registry.source import Provenance
 
 _ANYTHING = Annotated[int | float | bool | str | None, pydantic.Field(union_mode="left_to_right")]
 
@@ -26,10 +27,10 @@ _ANYTHING = Annotated[int | float | bool | str | None, pydantic.Field(union_mode
 class Choice:
     component: Component
     options: Mapping[str, Any]
-    code: str  # digest of the source that the builder depends on
+    code: Provenance
 
     @classmethod
-    def of(cls, component: Component, given: Mapping[str, str], code: str) -> Self:
+    def of(cls, component: Component, given: Mapping[str, str], code: Provenance) -> Self:
         options = dict(component.defaults)
         for key, text in given.items():
             if key not in options:
@@ -39,9 +40,8 @@ class Choice:
                 )
             options[key] = _typed(component, key, text)
         # What a builder reads from a file that an option names decides its result too.
-        named = (Path(each) for each in options.values() if isinstance(each, str | Path))
-        if files := [file for file in named if os.path.isfile(file)]:  # noqa: PTH113
-            code = digest([code, *map(_content_digest, files)])
+        if files := [Path(each) for each in options.values() if _names_a_file(each)]:
+            code = code._replace(edits=digest([code.edits, *map(file_digest, files)]))
         return cls(component, options, code)
 
     @property
@@ -80,9 +80,10 @@ class Choice:
         return self.component.builder(**wanted, **self.options)
 
 
-def _content_digest(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
+def _names_a_file(value: object) -> bool:
+    """A plain word, such as `hann`, is not a path, even if a file happens to be called that."""
+    is_path = isinstance(value, Path) or (isinstance(value, str) and re.search(r"[./\\]", value))
+    return bool(is_path) and os.path.isfile(str(value))  # noqa: PTH113 (pathlib raises if too long)
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -35,6 +35,7 @@ GIVEN: dict[Kind, tuple[str, ...]] = {
     "study": ("dataset",),
     "reported": (),
 }
+DESCRIPTIVE = ("title", "citation", "choices", "licence")  # the traits that change no result
 _DECLARED = "escbench_components"
 
 
@@ -144,7 +145,7 @@ def model(
     A model that is not trained by steps has the `recipe` None. `needs` names further views of a
     clip, as `{argument of forward: feature}`. `choices` says what the paper leaves open and how it
     was settled. A `reconstruction` is known only in outline. `pretraining` names the data that any
-    downloaded weights have seen.
+    downloaded weights have seen; "none" says that fixed weights were computed, not learned.
     """
     return _declare(
         "model",

@@ -14,6 +14,7 @@ from typing import Any
 
 import pluggy
 
+from escbench.arguments import several
 from escbench.digest import digest
 from escbench.errors import UserError, describe
 from escbench.folders import PathLike
@@ -22,8 +23,9 @@ from escbench.registry.choice import Choice, suggestion
 from escbench.registry.components import Component, Kind, components_of
 from escbench.registry.live_code import LiveCode
 from escbench.registry.names import parse
-from escbench.registry.plugin_file import load_plugin_file
-from escbench.registry.source import Code, Sources
+from escbench.registry.plugin_file import configuration, load_plugin_file
+from escbench.registry.source import Provenance, Reading, Sources
+from escbench.registry.versions import release_in
 from escbench.terminal import say
 
 # A file, or a decorated function from a script or a notebook.
@@ -47,10 +49,9 @@ class Registry:
         self,
         plugins: Plugin | Iterable[Plugin] = (),
         quiet: bool = False,
-        known: Mapping[Component, Code] | None = None,
+        known: Mapping[Component, Reading] | None = None,
     ) -> None:
-        several = isinstance(plugins, Iterable) and not isinstance(plugins, str)
-        given: list[Any] = list(plugins) if several else [plugins]  # type: ignore[arg-type]
+        given = several(plugins)
         self.plugins = list(dict.fromkeys(p if callable(p) else _existing(p) for p in given))
         self.failures: list[LoadFailure] = []
         self.origins: dict[Component, Origin] = {}
@@ -73,11 +74,13 @@ class Registry:
         # Read now, so that a file that is edited during a run does not change its id.
         modules = [*(e.module for e in entries), *(c.builder.__module__ for c in self.origins)]
         sources = Sources({_package(name) for name in modules})
-        self._code = {c: (known or {}).get(c) or self._read(c, sources) for c in self.origins}
+        self.readings = {
+            each: (known or {}).get(each) or self._read(each, sources) for each in self.origins
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickling a function alters what describes it, so its digest travels with it.
-        known = {each: code for each, code in self._code.items() if callable(self.origins[each])}
+        known = {each: read for each, read in self.readings.items() if callable(self.origins[each])}
         return Registry, (self.plugins, True, known)
 
     def components(self, kind: Kind | None = None) -> list[Component]:
@@ -106,13 +109,13 @@ class Registry:
         """The component that `name[option=value]` selects."""
         name, options = parse(text)
         component = self.get(kind, name)
-        code = self._code[component]
-        if code.outdated:
+        if outdated := self.readings[component].outdated:
             raise UserError(
-                f"{code.outdated} was edited after Python imported it, so the {kind} {name} would "
+                f"{outdated} was edited after Python imported it, so the {kind} {name} would "
                 "run its old code. Restart Python, or reload that module and those that import it."
             )
-        return Choice.of(component, options, code.digest)
+        code = Provenance(self._version(component), self.readings[component].edits)
+        return Choice.of(component, options, code)
 
     def choose_any(self, text: str) -> list[Choice]:
         """The components of any kind that have this name and these options."""
@@ -128,6 +131,12 @@ class Registry:
         """The `--plugin` files that declare any of these."""
         origins = {self.origins[choice.component] for choice in choices}
         return [plugin for plugin in self.plugins if isinstance(plugin, Path) and plugin in origins]
+
+    def _version(self, component: Component) -> int:
+        file = getattr(sys.modules.get(component.module), "__file__", None)
+        if not (file and isinstance(self.origins[component], str)):  # only packages have releases
+            return 0
+        return release_in(Path(file).parent).versions.get(component.title, 0)
 
     def _hint(self, name: str, kind: Kind | None) -> str:
         broken = "".join(f" {each.plugin} failed to load." for each in self.failures)
@@ -164,15 +173,17 @@ class Registry:
         for component in components_of(function):
             self.origins.setdefault(component, function)
 
-    def _read(self, component: Component, sources: Sources) -> Code:
+    def _read(self, component: Component, sources: Sources) -> Reading:
         origin = self.origins[component]
         if isinstance(origin, Path):
-            return sources.of_file(origin)
+            read = sources.of_file(origin)
+            constants = configuration({unit.file for unit in read.units})
+            return read._replace(edits=digest([read.edits, constants])) if constants else read
         if isinstance(origin, str):
             return sources.of_modules([component.module])
         live = LiveCode(component)
         files = sources.of_modules(live.modules)
-        return files._replace(digest=digest([live.digest, files.digest]))
+        return files._replace(edits=digest([live.digest, files.edits]))
 
 
 def _offered_by(module: Any) -> Iterator[Component]:

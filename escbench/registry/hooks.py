@@ -17,5 +17,5 @@ def escbench_epoch_ended(run: str, fold: int, epoch: int, loss: float, accuracy:
 
 
 @_specify
-def escbench_fold_ended(run: str, fold: int, accuracy: float) -> None:
-    """A fold is scored and stored."""
+def escbench_fold_ended(run: str, fold: int, accuracy: float | None) -> None:
+    """A fold is scored and stored. A final model has no accuracy."""

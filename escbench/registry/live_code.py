@@ -1,7 +1,8 @@
 """Describe a function from a script or a notebook, which no file defines on its own.
 
 The description holds its code and every value that it refers to. Unlike a pickle it is the same
-in every process, and does not change when a cell runs again or a line is added elsewhere.
+in every process, and does not change when a cell runs again or a line is added elsewhere. It is
+made from bytecode, so it does change with the version of Python.
 """
 
 import copyreg
@@ -15,7 +16,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from escbench.digest import digest
-from escbench.registry.components import Component
+from escbench.registry.components import DESCRIPTIVE, Component
 
 _PLAIN = (type(None), bool, int, float, complex, str)
 # Set by Python or by libraries, some of them on first use.
@@ -29,7 +30,8 @@ class LiveCode:
     def __init__(self, component: Component) -> None:
         self.modules: set[str] = set()  # what is imported is described by its files instead
         self._seen: dict[int, tuple[int, object]] = {}
-        self.digest = digest(self._describe([component.builder, component.traits]))
+        traits = {key: each for key, each in component.traits.items() if key not in DESCRIPTIVE}
+        self.digest = digest(self._describe([component.builder, traits]))
 
     def _describe(self, value: Any) -> object:
         if type(value) is bytes:
@@ -57,7 +59,7 @@ class LiveCode:
         if isinstance(value, FunctionType):
             return [value.__code__, value.__defaults__, value.__kwdefaults__, *self._used(value)]
         if isinstance(value, CodeType):
-            return [value.co_code, value.co_consts, value.co_names, value.co_varnames]
+            return [value.co_varnames, *_operations(value)]
         if isinstance(value, type):
             members = {k: v for k, v in vars(value).items() if k not in _BOOKKEEPING}
             return [value.__bases__, *sorted(members.items())]
@@ -93,6 +95,19 @@ def _is_imported(value: Any) -> bool:
     if not isinstance(value, type | FunctionType) or value.__module__ == "__main__":
         return False
     return value.__module__ in sys.modules and "<" not in value.__qualname__
+
+
+def _operations(code: CodeType) -> list[tuple[str, object]]:
+    """Its bytecode with constants in place, which leaves out docstrings and line numbers."""
+    operations: list[tuple[str, object]] = []
+    for each in dis.get_instructions(code):
+        if each.opname == "STORE_NAME" and each.argval in _BOOKKEEPING:
+            operations.pop()
+        elif each.opcode in dis.hasconst:
+            operations.append((each.opname, code.co_consts[each.arg or 0]))
+        else:
+            operations.append((each.opname, each.argval))
+    return operations
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

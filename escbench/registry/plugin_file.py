@@ -6,18 +6,28 @@ stays as it was.
 """
 
 import builtins
+import hashlib
 import importlib.util
+import json
+import os
 import sys
+import threading
+from collections.abc import Collection
+from contextlib import suppress
 from importlib import machinery
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from escbench.digest import digest
+from escbench.digest import digest, file_digest
+
+LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 _PREFIX = "escbench_plugin_"
-_executed: dict[str, tuple[Path, bytes]] = {}  # the source of each module, by its name
+_inputs: dict[str, dict[Path, str]] = {}  # by module: its source and what it read, with digests
+_configured: dict[str, dict[str, Any]] = {}  # by module: its constants, if it read a file
 _given: dict[str, Path] = {}  # a plugin file need not be named as a module is
+_importing = threading.local()  # `opened` lists files while a plugin module is being imported
 
 
 def load_plugin_file(path: Path) -> ModuleType:
@@ -29,9 +39,16 @@ def load_plugin_file(path: Path) -> ModuleType:
         sys.modules[package] = importlib.util.module_from_spec(spec)
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
+        sys.addaudithook(_note_opened_file)
     name = f"{package}.{path.name.removesuffix('.py').replace('.', '-')}"
     _given[name] = path
     return importlib.import_module(name)
+
+
+def configuration(files: Collection[Path]) -> list[dict[str, Any]]:
+    """The constants of those of these modules that read a file while they were imported."""
+    found = (values for name, values in _configured.items() if next(iter(_inputs[name])) in files)
+    return sorted(found, key=digest)
 
 
 def is_beside(name: str, folder: Path, importer: Path) -> bool:
@@ -48,9 +65,11 @@ def is_beside(name: str, folder: Path, importer: Path) -> bool:
 
 
 def _forget_if_edited(package: str) -> None:
-    sources = [source for name, source in _executed.items() if name.startswith(package)]
-    if not all(file.is_file() and file.read_bytes() == text for file, text in sources):
-        for table in (_executed, _given, sys.modules):
+    inputs = [
+        each for name in _inputs if name.startswith(package) for each in _inputs[name].items()
+    ]
+    if not all(file.is_file() and file_digest(file) == known for file, known in inputs):
+        for table in (_inputs, _configured, _given, sys.modules):
             for name in [name for name in table if name.startswith(package)]:
                 del table[name]
 
@@ -59,7 +78,7 @@ class _Loader(machinery.SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         # Never from bytecode, which Python trusts for a whole second after an edit.
         source = self.get_data(self.path)
-        _executed[fullname] = Path(self.path), source
+        _inputs[fullname] = {Path(self.path): hashlib.sha256(source).hexdigest()}
         return compile(source, self.path, "exec", dont_inherit=True)
 
     def exec_module(self, module: ModuleType) -> None:
@@ -74,7 +93,38 @@ class _Loader(machinery.SourceFileLoader):
             return builtins.__import__(name, globals, locals, fromlist, level)
 
         vars(module)["__builtins__"] = vars(builtins) | {"__import__": import_}
-        super().exec_module(module)
+        outer, _importing.opened = getattr(_importing, "opened", None), []
+        try:
+            super().exec_module(module)
+        finally:
+            opened, _importing.opened = _importing.opened, outer
+        if data := [path for path in opened if path != file and _is_data(path, folder)]:
+            _inputs[self.name] |= {path: file_digest(path) for path in data}
+            _configured[self.name] = _constants(module)
+
+
+def _note_opened_file(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "open" and (opened := getattr(_importing, "opened", None)) is not None:
+        path, _, flags = arguments
+        if not isinstance(path, int) and not flags & (os.O_WRONLY | os.O_RDWR):
+            opened.append(Path(os.fsdecode(path)).absolute())
+
+
+def _is_data(path: Path, folder: Path) -> bool:
+    """Whether it is the user's own file, and not code or a library's."""
+    nearby = path.is_relative_to(folder) or path.is_relative_to(Path.cwd())
+    is_code = path.suffix in (".py", ".pyc") or not LIBRARY_FOLDERS.isdisjoint(path.parts)
+    return nearby and not is_code and path.is_file() and path.stat().st_size > 0
+
+
+def _constants(module: ModuleType) -> dict[str, Any]:
+    """Its numbers and its containers of plain values. A text alone may be a local path."""
+    found = {}
+    for name, value in vars(module).items():
+        if not name.startswith("__") and not isinstance(value, str):
+            with suppress(TypeError, ValueError):
+                found[name] = json.loads(json.dumps(value))
+    return found
 
 
 class _Finder:

@@ -1,38 +1,73 @@
-"""Which source files a plugin depends on, so that edited code never returns an old result."""
+"""Which source a plugin depends on, and how much of it differs from a release."""
 
-import ast
-import functools
-import hashlib
 import importlib.util
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from escbench.digest import digest
-from escbench.registry.plugin_file import is_beside
+from escbench.registry.plugin_file import LIBRARY_FOLDERS, is_beside
+from escbench.registry.syntax import Syntax, read_syntax
+from escbench.registry.versions import release_in
 
-_CORE = Path(__file__).resolve().parents[1]
-_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+# For each imported file: its module's spec, which a reload replaces, and its syntax at the time.
+_in_memory: dict[Path, tuple[object, Syntax]] = {}
 
-# For each imported file: its module's spec, which a reload replaces, and its digest at the time.
-_in_memory: dict[Path, tuple[object, str]] = {}
+
+class Provenance(NamedTuple):
+    version: int  # 0 if it has none
+    edits: str  # digest of whatever no release has; empty if there is nothing of the kind
+
+
+class Unit(NamedTuple):
+    """A file's code, or one of its constants of text."""
+
+    file: Path
+    constant: str
+    digest: str
+
+    @property
+    def is_released(self) -> bool:
+        release = release_in(self.file.parent)
+        return release.digests.get(release.name_of(self.file, self.constant)) == self.digest
+
+
+def units_of(files: Mapping[Path, Syntax]) -> list[Unit]:
+    """The code of these files, and the constants of text that it mentions, however indirectly."""
+    units = [Unit(file, "", syntax.code.digest) for file, syntax in files.items()]
+    mentioned = set[str]().union(*(syntax.code.names for syntax in files.values()))
+    texts = {(file, name): text for file in files for name, text in files[file].texts.items()}
+    while used := [key for key in texts if key[1] in mentioned]:
+        for key in used:
+            text = texts.pop(key)
+            units.append(Unit(*key, text.digest))
+            mentioned |= text.names
+    return units
+
+
+def edits_among(units: Iterable[Unit], nameless: Path | None = None) -> str:
+    """Folders play no part in the digest, nor does the name of the file `nameless`."""
+    edited = [
+        ("" if unit.file == nameless else unit.file.name, unit.constant, unit.digest)
+        for unit in units
+        if not unit.is_released
+    ]
+    return digest(sorted(edited)) if edited else ""
 
 
 def digest_files(files: Iterable[Path]) -> str:
-    """A digest of contents alone: moving a file, or checking it out on Windows, changes nothing."""
-    return digest(sorted(_digest_text(file.read_bytes()) for file in files))
+    """Changes whenever the code in these files does."""
+    return digest(sorted(read_syntax(file.read_bytes()).code.digest for file in files))
 
 
-def core_digest(*patterns: str) -> str:
-    """Covers the modules of escbench itself that match."""
-    return digest_files(file for pattern in patterns for file in _CORE.glob(pattern))
+class Reading(NamedTuple):
+    """All the source that one plugin depends on."""
 
-
-class Code(NamedTuple):
-    digest: str
-    outdated: Path | None = None  # a file that was edited after Python imported it
+    units: list[Unit]
+    edits: str
+    outdated: Path | None  # a file that was edited after Python imported it
 
 
 class _File(NamedTuple):
@@ -48,42 +83,44 @@ class Sources:
 
     def __init__(self, packages: Collection[str]) -> None:
         self._packages = packages
-        self._files: dict[_File, tuple[str, set[_File]]] = {}
+        self._files: dict[_File, tuple[Syntax, set[_File]]] = {}
         self._places: dict[str, list[Path]] = {}
         scopes = (getattr(module, "__dict__", {}) for module in list(sys.modules.values()))
         self._specs = {scope.get("__file__"): scope.get("__spec__") for scope in scopes}
 
-    def of_file(self, plugin: Path) -> Code:
-        return self._code([_File(plugin, plugin.parent)], nameless=plugin)
+    def of_file(self, plugin: Path) -> Reading:
+        return self._follow([_File(plugin, plugin.parent)], nameless=plugin)
 
-    def of_modules(self, names: Iterable[str]) -> Code:
+    def of_modules(self, names: Iterable[str]) -> Reading:
         files = [file for name in names for file in self._installed(name)]
         # A file that became a package's only module keeps its runs.
-        return self._code(files, nameless=files[0].path if len(set(files)) == 1 else None)
+        return self._follow(files, nameless=files[0].path if len(set(files)) == 1 else None)
 
-    def _code(self, pending: list[_File], nameless: Path | None = None) -> Code:
-        digests: dict[_File, str] = {}
+    def _follow(self, pending: list[_File], nameless: Path | None = None) -> Reading:
+        found: dict[_File, Syntax] = {}
         while pending:
-            if (file := pending.pop()) not in digests:
-                digests[file], imported = self._read(file)
+            if (file := pending.pop()) not in found:
+                found[file], imported = self._read(file)
                 pending += imported
-        edited = [file.path for file, now in digests.items() if self._is_outdated(file, now)]
-        named = [("" if f.path == nameless else f.path.name, text) for f, text in digests.items()]
-        return Code(digest(sorted(named)), min(edited, default=None))
+        units = units_of({file.path: syntax for file, syntax in found.items()})
+        in_memory = units_of({file.path: self._as_imported(file, found[file]) for file in found})
+        outdated = (unit.file for unit in set(units).symmetric_difference(in_memory))
+        return Reading(units, edits_among(units, nameless), min(outdated, default=None))
 
-    def _is_outdated(self, file: _File, now: str) -> bool:
+    def _as_imported(self, file: _File, now: Syntax) -> Syntax:
+        """A plugin file is loaded anew after an edit, but a package's module is not."""
         if file.folder or not (spec := self._specs.get(str(file.path))):
-            return False
-        if _in_memory.get(file.path, (None, ""))[0] is not spec:
+            return now
+        if _in_memory.get(file.path, (None, now))[0] is not spec:
             _in_memory[file.path] = spec, now
-        return _in_memory[file.path][1] != now
+        return _in_memory[file.path][1]
 
-    def _read(self, file: _File) -> tuple[str, set[_File]]:
+    def _read(self, file: _File) -> tuple[Syntax, set[_File]]:
         if file not in self._files:
-            text, imported = file.path.read_bytes(), set()
-            for level, name in _imports(text):
+            syntax, imported = read_syntax(file.path.read_bytes()), set()
+            for level, name in syntax.imports:
                 imported.update(self._imported_by(file, level, name))
-            self._files[file] = _digest_text(text), imported
+            self._files[file] = syntax, imported
         return self._files[file]
 
     def _imported_by(self, file: _File, level: int, name: str) -> list[_File]:
@@ -101,7 +138,7 @@ class Sources:
             self._places[top] = [
                 place
                 for place in _places_of(top)
-                if top in self._packages or _LIBRARY_FOLDERS.isdisjoint(place.parts)
+                if top in self._packages or LIBRARY_FOLDERS.isdisjoint(place.parts)
             ]
         return [
             _File(path)
@@ -118,32 +155,9 @@ def _places_of(package: str) -> list[Path]:
     return []
 
 
-def _digest_text(text: bytes) -> str:
-    return hashlib.sha256(text.replace(b"\r\n", b"\n")).hexdigest()
-
-
 def _files_under(folder: Path, name: str) -> Iterator[Path]:
     """The files that run when `name` is imported from this folder."""
     for part in filter(None, name.split(".")):
         yield from filter(Path.is_file, (folder / f"{part}.py", folder / part / "__init__.py"))
         if not (folder := folder / part).is_dir():
             return
-
-
-@functools.cache
-def _imports(source: bytes) -> list[tuple[int, str]]:
-    """The level and the dotted name of all that is imported, inside functions too."""
-    names: list[tuple[int, str]] = []
-    pending: list[ast.AST] = []
-    with suppress(SyntaxError):  # importing the file will report it
-        pending.append(ast.parse(source))
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.Import):
-            names += [(0, alias.name) for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            names += [(node.level, f"{node.module or ''}.{alias.name}") for alias in node.names]
-            names += [] if node.module else [(node.level, "__init__")]
-        elif not isinstance(node, ast.expr):
-            pending += ast.iter_child_nodes(node)
-    return names

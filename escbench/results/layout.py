@@ -7,6 +7,7 @@ from pathlib import Path
 RUN_FOLDER = re.compile(r"[0-9a-f]{16}")
 FOLD_FILE = re.compile(r"fold-(?P<fold>-?\d+)\.(?P<kind>json|safetensors|unfinished|lock)")
 LOCAL = "local.json"  # the paths of a run's plugins, which are kept out of its weights
+RESPONSE = "response.json"
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,9 @@ class RunFiles:
         return self.folder / "run.json"
 
     @property
-    def result_lock(self) -> Path:
-        """Held while the finished folds are gathered into `result`."""
-        return self.folder / "run.lock"
+    def response(self) -> Path:
+        """What the run's parts made of the test signal when its folds were started."""
+        return self.folder / RESPONSE
 
     def fold_result(self, fold: int) -> Path:
         return self.folder / f"fold-{fold}.json"

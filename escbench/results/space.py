@@ -13,6 +13,7 @@ from typing import Literal
 from escbench.results.layout import (
     FOLD_FILE,
     LOCAL,
+    RESPONSE,
     RUN_FOLDER,
     RunFiles,
     database_file,
@@ -87,8 +88,8 @@ def run_items(files: RunFiles) -> Iterator[OwnFile]:
         if fold := FOLD_FILE.fullmatch(name):
             use = "checkpoints" if partial else _USES.get(fold["kind"], "results")
             yield OwnFile(path, use, files.id, files.lock(int(fold["fold"])))
-        elif name in (files.result.name, files.result_lock.name, LOCAL):
-            yield OwnFile(path, "results", files.id, files.result_lock)
+        elif name in (files.result.name, RESPONSE, LOCAL, "run.lock"):  # the last is format 1's
+            yield OwnFile(path, "results", files.id)
 
 
 def cache_items(cache: Path) -> Iterator[OwnFile]:

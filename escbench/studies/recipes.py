@@ -7,6 +7,7 @@ from escbench.errors import UserError
 from escbench.registry.choice import Choice
 from escbench.registry.components import components_of
 from escbench.registry.names import parse
+from escbench.registry.source import Provenance
 
 if TYPE_CHECKING:
     from escbench.training.recipe import Recipe
@@ -21,5 +22,5 @@ def base_recipe(text: str, among: Sequence[Callable[..., "Recipe"]], dataset: st
     name, options = parse(text)
     if name not in known:
         raise UserError(f"The base recipe can be {', '.join(known)}, but not {name}.")
-    recipe: Recipe = Choice.of(known[name], options, code="").build(dataset=dataset)
+    recipe: Recipe = Choice.of(known[name], options, Provenance(0, "")).build(dataset=dataset)
     return recipe

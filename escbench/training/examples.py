@@ -34,7 +34,7 @@ class Spans:
 
     def batches(self) -> Iterator[dict[str, Tensor]]:
         """Every segment once, in order."""
-        size = self._segments_within(_VALUES_A_BATCH[self.views[MAIN].frames.is_cuda])
+        size = self._segments_within(_VALUES_A_BATCH[self.views[MAIN].device.type == "cuda"])
         return map(self.inputs, self.segments.split(size))
 
     def _segments_within(self, values: int) -> int:
@@ -44,7 +44,7 @@ class Spans:
 
 @dataclass(frozen=True)
 class Examples(Spans):
-    """Its views address these examples' rows and no others, so a test clip cannot be reached."""
+    """Labelled clips, cut into segments. Its views hold these clips and no others."""
 
     classes: Sequence[str]
     labels: Tensor  # [rows]

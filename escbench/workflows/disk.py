@@ -109,7 +109,9 @@ def _delete(items: Iterable[OwnFile]) -> int:
     # A lock file goes last, because another process can take the lock once it is gone.
     for item in sorted(items, key=lambda item: item.path == item.lock):
         freed += item.size
-        item.delete()
+        # Windows refuses to delete a held lock file, which goes when it is released.
+        with suppress(*([PermissionError] if item.path == item.lock else [])):
+            item.delete()
     return freed
 
 

@@ -3,12 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import filelock
-
 from escbench.errors import UserError
 from escbench.execution import latency
 from escbench.folders import PathLike
-from escbench.models.weights import Local
+from escbench.models.card import Local
 from escbench.registry.discovery import Plugin
 from escbench.results.layout import RunFiles
 from escbench.results.run import Run
@@ -34,8 +32,7 @@ def measure(
         _require_idle(store.home)
         figure = latency.measure_latency(run, store.home, registry, target)
         _require_idle(store.home)
-        with filelock.FileLock(RunFiles(store.home, run.id).result_lock):
-            measured.append(store.save(latency.with_latency(store.find(run.id), figure)))
+        measured.append(store.save(run.model_copy(update={"latencies": [figure]})))
     return measured
 
 

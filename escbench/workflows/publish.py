@@ -9,7 +9,7 @@ from escbench.errors import UserError
 from escbench.files import write_atomically
 from escbench.folders import PathLike
 from escbench.registry.discovery import Plugin, Registry
-from escbench.results.layout import FOLD_FILE, LOCAL
+from escbench.results.layout import FOLD_FILE, LOCAL, RESPONSE
 from escbench.results.publication import published_run
 from escbench.results.reading import share_datasets
 from escbench.results.run import Run
@@ -97,6 +97,7 @@ def _scan(folder: Path) -> Iterator[Path]:
     for path in folder.rglob("*.[jJ][sS][oO][nN]"):
         parts = path.relative_to(folder).parts
         if path.is_file() and not any(
-            each[0] == "." or each == LOCAL or FOLD_FILE.fullmatch(each) for each in parts
+            each[0] == "." or each in (LOCAL, RESPONSE) or FOLD_FILE.fullmatch(each)
+            for each in parts
         ):
             yield path

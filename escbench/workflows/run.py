@@ -2,26 +2,16 @@
 
 import itertools
 import os
-from dataclasses import dataclass
 from typing import Unpack
 
 from escbench import protocols
 from escbench.arguments import OneOrMore, several
 from escbench.errors import UserError
+from escbench.execution.planned import Planned
 from escbench.execution.request import Request
-from escbench.execution.runner import pending_folds
 from escbench.folders import PathLike
 from escbench.results.run import Run
 from escbench.workflows.setup import Setup, make_runner
-
-
-@dataclass(frozen=True)
-class Planned:
-    id: str
-    title: str
-    command: str
-    folds: list[int]
-    pending: list[int]  # the folds that are not finished yet
 
 
 def run(
@@ -30,14 +20,14 @@ def run(
     *,
     features: OneOrMore[str | None] = None,
     attention: OneOrMore[str | None] = None,
-    recipe: str | None = None,
+    recipe: OneOrMore[str | None] = None,
     protocol: str = protocols.DEFAULT,
     epochs: int | None = None,
     folds: OneOrMore[int] | None = None,
     seeds: OneOrMore[int] = 0,
     **setup: Unpack[Setup],
 ) -> list[Run]:
-    """Every combination of the models, datasets, features, attentions and seeds: one `Run` each.
+    """Every combination of the models, datasets, features, attentions, recipes and seeds.
 
     Finished folds are reused. If a run fails, the others go on, and then `RunsFailed` is raised.
     """
@@ -51,7 +41,7 @@ def plan(
     *,
     features: OneOrMore[str | None] = None,
     attention: OneOrMore[str | None] = None,
-    recipe: str | None = None,
+    recipe: OneOrMore[str | None] = None,
     protocol: str = protocols.DEFAULT,
     epochs: int | None = None,
     folds: OneOrMore[int] | None = None,
@@ -60,17 +50,7 @@ def plan(
 ) -> list[Planned]:
     """What `run` would do with the same arguments."""
     requests = grid(model, dataset, features, attention, recipe, protocol, epochs, folds, seeds)
-    runner = make_runner(**setup)
-    return [
-        Planned(
-            each.files.id,
-            runner.title(each),
-            each.about(runner.registry).command,
-            each.folds,
-            pending_folds(each),
-        )
-        for each in runner.plan(requests)
-    ]
+    return list({each.id: each for each in make_runner(**setup).plan(requests)}.values())
 
 
 def grid(
@@ -78,19 +58,18 @@ def grid(
     dataset: OneOrMore[PathLike],
     features: OneOrMore[str | None],
     attention: OneOrMore[str | None],
-    recipe: str | None,
+    recipe: OneOrMore[str | None],
     protocol: str,
     epochs: int | None,
     folds: OneOrMore[int] | None,
     seeds: OneOrMore[int],
 ) -> list[Request]:
     chosen_folds = None if folds is None else tuple(several(folds))
-    axes = several(dataset), several(model), several(features) or [None]
+    optional = (several(each) or [None] for each in (features, attention, recipe))
+    axes = itertools.product(several(dataset), several(model), *optional, several(seeds))
     requests = [
-        Request(name, os.fspath(data), front, before, recipe, protocol, epochs, chosen_folds, seed)
-        for data, name, front in itertools.product(*axes)
-        for before in several(attention) or [None]
-        for seed in several(seeds)
+        Request(name, os.fspath(data), front, before, how, protocol, epochs, chosen_folds, seed)
+        for data, name, front, before, how, seed in axes
     ]
     if not requests:
         raise UserError("Name at least one model, one dataset and one seed.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TypedDict, Unpack
 
-from escbench.execution.request import Executor, Resources
+from escbench.execution.request import ExecutorName, Resources
 from escbench.execution.runner import Runner
 from escbench.folders import Folders, PathLike
 from escbench.registry.discovery import Plugin, Registry
@@ -12,7 +12,7 @@ from escbench.registry.discovery import Plugin, Registry
 class Setup(TypedDict, total=False):
     device: str
     precision: str
-    executor: Executor
+    executor: ExecutorName
     workers: int | None
     threads: int | None
     slurm: Mapping[str, str]

@@ -37,7 +37,8 @@ def trained_model(run: Run, plugins: Plugin | Iterable[Plugin], home: Path) -> T
     import torch
 
     from escbench.data.views import MAIN
-    from escbench.models.weights import Local, TrainedModel
+    from escbench.models.card import Local
+    from escbench.models.weights import TrainedModel
 
     model = TrainedModel.load(path, Local.beside(path).registry(plugins), torch.device("cpu"))
     if 1 in model.pipeline.shapes[MAIN][1:]:

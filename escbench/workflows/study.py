@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
+import torch
+
 from escbench.arguments import OneOrMore, several
 from escbench.errors import UserError, describe
-from escbench.execution.partition import partition
-from escbench.execution.plan import choose_parts
+from escbench.execution.planner import choose_parts
 from escbench.execution.request import Request
-from escbench.execution.runner import Runner, prepare
+from escbench.execution.runner import Runner
 from escbench.folders import PathLike
 from escbench.registry.choice import Choice
 from escbench.registry.discovery import Registry
@@ -49,7 +50,7 @@ def run_study(
     metrics.get(metric)  # a wrong name is refused before anything trains
     runner = make_runner(**setup)
     registry, choice = runner.registry, runner.registry.choose("study", name)
-    record = runner.corpus(os.fspath(dataset)).record
+    record = runner.planner.corpus(os.fspath(dataset)).record
     study = _build(choice, record)
     chosen = None if folds is None else tuple(several(folds))
     common = Request(study.model, os.fspath(dataset), recipe=recipe, epochs=epochs, folds=chosen)
@@ -108,16 +109,13 @@ def _exhibits(
         train = _training_examples(baseline, runner)
         with _blamed("The study's exhibits"):
             yield from study.exhibits(train)
-    corpus, plugins = partial(runner.corpus, baseline.dataset), runner.registry.plugins
+    corpus, plugins = partial(runner.planner.corpus, baseline.dataset), runner.registry.plugins
     for label in study.drawn:
         pictures = pictures_of(entries[label], corpus, plugins, runner.folders.home)
         yield from (replace(each, title=f"{each.title}: {label}") for each in pictures.values())
 
 
 def _training_examples(request: Request, runner: Runner) -> Examples:
-    """Those of its first fold."""
+    """The training examples of the run's first fold, from which a study draws its exhibits."""
     (run,) = runner.plan([request])
-    cached = prepare(run, runner.devices[0])
-    views = {name: cached[name].open(feature) for name, feature in run.features().items()}
-    record, fold = run.corpus.record, run.folds[0]
-    return partition(views, run.pipeline, record, request.protocol, fold, request.seed).train
+    return runner.job(run, run.folds[0]).examples(run.pipeline(), torch.device("cpu")).train

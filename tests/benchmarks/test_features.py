@@ -13,7 +13,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from escbench.data.views import MAIN
-from escbench.execution.request import Request
+from escbench.execution.request import Request, Resources
 from escbench.execution.runner import Runner
 from escbench.workflows.setup import make_runner
 from support.benchmarks import report, setting
@@ -44,10 +44,10 @@ def test_cold_features(rate, bands, benchmark, capsys, real_data, tmp_path_facto
     def cold():
         """From an empty cache: it also lists and hashes the dataset's files."""
         folders = replace(runner.folders, cache=tmp_path_factory.mktemp("cache"))
-        (run,) = Runner(runner.registry, folders, runner.resources).plan([request])
-        entry, feature = run.cache_entries(torch.device("cpu"))[MAIN], run.features()[MAIN]
-        entry.ensure(run.corpus, feature, (), "")
-        return entry.open(feature), run.corpus.paths
+        (run,) = Runner(runner.registry, folders, Resources("cpu")).plan([request])
+        pipeline, cpu = run.pipeline(), torch.device("cpu")
+        entry = run.cache_features(pipeline, cpu)[MAIN]
+        return entry.open(pipeline.features[MAIN], cpu), run.corpus.paths
 
     def timed(side, work, *arguments):
         start = time.perf_counter()

@@ -82,7 +82,7 @@ def test_cross_validation(model, benchmark, capsys, real_data, tmp_path, monkeyp
     setup = {"data": real_data, "plugins": stopwatch.__file__, "device": str(DEVICE)}
     recipe = f"stopwatch[batch={BATCHES[model]}]"
     request = Request(model, "esc10", recipe=recipe, epochs=EPOCHS, folds=FOLDS)
-    tasks = list(tasks_of(make_runner(**setup).plan([request])[0], DEVICE))
+    tasks = list(tasks_of(make_runner(**setup), request))
     fold_after_fold([replace(tasks[0], epochs=1, steps=2)])  # loads torch's kernels
 
     baselines = {"plain loop": fold_after_fold(tasks)}

@@ -12,6 +12,7 @@ import escbench
 from escbench.data import audio
 from escbench.models.weights import TrainedModel
 from escbench.registry.discovery import Registry
+from escbench.results.fold import Epoch
 from escbench.results.layout import RunFiles
 from support.plugins import PLUGINS
 from support.training import interrupt_after, outcome, same_weights, train, weights
@@ -56,12 +57,44 @@ def test_another_test_fold_gives_the_same_weights(protocol, recipe, tmp_path):
     assert (outcome(clean.folds[0]) == outcome(spoilt.folds[0])) == (protocol == "development")
 
 
-def test_fitting_can_address_no_test_clip(monkeypatch):
-    given, fit = [], escbench.Network.fit
-    monkeypatch.setattr(escbench.Network, "fit", lambda *a: given.append(a[1]) or fit(*a))
-    run = train(epochs=1)
-    trained_on = sum(fold != 1 for fold in run.dataset.folds)
-    assert len(given[0].labels) == len(given[0].views["main"].index) == trained_on
+def reachable(value, seen):
+    """Every value that public attributes and items lead to."""
+    if id(value) in seen or (callable(value) and not isinstance(value, torch.nn.Module)):
+        return
+    seen[id(value)] = value
+    yield value
+    if isinstance(value, dict | list | tuple):
+        inside = value.values() if isinstance(value, dict) else value
+    elif type(value).__module__.startswith("escbench") and not isinstance(value, torch.nn.Module):
+        inside = [getattr(value, name) for name in dir(value) if not name.startswith("_")]
+    else:
+        inside = []
+    for each in inside:
+        yield from reachable(each, seen)
+
+
+def test_nothing_public_that_fit_is_given_leads_to_a_test_clip(monkeypatch, tmp_path):
+    def loud(row):
+        if row["fold"] == 1:
+            soundfile.write(row["path"], np.full(16000, 1e4), 8000, "FLOAT")
+        return row
+
+    found, fit = [], escbench.Network.fit
+
+    def spy(network, *given):
+        fit(network, *given)
+        found.extend(reachable(given, {}))
+
+    monkeypatch.setattr(escbench.Network, "fit", spy)
+    train(dataset=copy_of_demo(tmp_path / "a", loud), protocol="validated", epochs=1)
+    stores = [
+        torch.empty(0, dtype=each.dtype).set_(each.untyped_storage())
+        for each in found
+        if isinstance(each, torch.Tensor) and each.is_floating_point()
+    ]
+    assert max(map(len, stores)) > 72 * 60 * 16  # the training clips' frames are among them
+    assert max(each.max() for each in stores) < 60  # dB; the test clips reach 100
+    assert not [each for each in found if isinstance(each, Epoch)]
 
 
 def test_curves_do_not_feed_back(tmp_path, monkeypatch):
@@ -99,12 +132,6 @@ def test_all_that_decides_a_result_changes_its_id():
     assert len(set(ids)) == len(changes)
     for same in ({"folds": 2}, {"recipe": "paper[lr=1e-3]"}, {"epochs": 60}, {"attention": "none"}):
         assert escbench.plan(**base | same)[0].id == ids[0]
-
-
-def test_edited_core_code_changes_the_id(monkeypatch):
-    before = escbench.plan("sffm", "demo")[0].id
-    monkeypatch.setattr("escbench.execution.plan._FOLD_CODE", "edited")
-    assert escbench.plan("sffm", "demo")[0].id != before
 
 
 def test_an_edited_feature_is_computed_again(tmp_path):
@@ -181,6 +208,8 @@ def test_batch_mates_do_not_change_a_prediction(home):
         spans = model.pipeline.spans(lambda rate, clip=clip: audio.load(paths[clip], rate))
         alone = model.classifier.label(spans).clips[0]
         assert (alone.argmax(), alone.max()) == (label, pytest.approx(confidence, abs=1e-4))
+        stored = fold.probabilities[fold.clips.index(clip)]
+        assert stored == pytest.approx(alone.numpy(), rel=1e-3)
 
 
 def test_the_validation_fold_picks_the_epoch(monkeypatch, tmp_path):
@@ -189,6 +218,8 @@ def test_the_validation_fold_picks_the_epoch(monkeypatch, tmp_path):
     fold = train(protocol="validated", epochs=4, recipe="standard[lr=0.03]").folds[0]
     assert fold.accuracy == pytest.approx(fold.curve[1].test_accuracy, abs=1e-4)
     assert len({point.test_accuracy for point in fold.curve}) > 1
+    assert [point.validation_accuracy for point in fold.curve] == [0.1, 0.9, 0.2, 0.3]
+    assert fold.chosen_epoch == 2
 
 
 def test_every_test_clip_is_scored_however_short_or_quiet(tmp_path):

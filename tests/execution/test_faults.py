@@ -7,11 +7,13 @@ import signal
 import subprocess
 import sys
 import time
+from unittest import mock
 
 import psutil
 import pytest
 
 import escbench
+from escbench.execution.jobs import ScoreJob
 from escbench.results.layout import RunFiles
 from support import ROOT, cli, killed
 from support.plugins import PLUGINS
@@ -114,7 +116,21 @@ def test_a_damaged_checkpoint_starts_the_fold_again(home, tmp_path, monkeypatch)
     assert outcome(train().folds[0]) == outcome(train(home=tmp_path).folds[0])
 
 
-def test_a_damaged_fold_result_is_trained_again(home):
-    first = train()
-    RunFiles(home, first.id).fold_result(1).write_text("{")
-    assert outcome(train().folds[0]) == outcome(first.folds[0])
+def test_a_fold_that_was_fitted_is_only_scored(monkeypatch, tmp_path):
+    whole = train(home=tmp_path)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(ScoreJob, "score", mock.Mock(side_effect=KeyboardInterrupt))
+        train()
+    monkeypatch.setattr(escbench.Network, "fit", lambda *_: 1 / 0)
+    assert outcome(train().folds[0]) == outcome(whole.folds[0])
+
+
+@pytest.mark.parametrize("field", ["fold", "accuracy", "predicted", "packed_probabilities"])
+def test_a_damaged_fold_result_is_trained_again(field, home):
+    first = train(epochs=1)
+    file = RunFiles(home, first.id).fold_result(1)
+    content = json.loads(file.read_text())
+    content[field] = {"fold": "x", "accuracy": 0.99}.get(field) or content[field][::-1]
+    file.write_text(json.dumps(content))
+    assert train(epochs=1).folds[0].checksum == first.folds[0].checksum
+    assert json.loads(file.read_text())[field] != content[field]

@@ -45,7 +45,9 @@ def clips(examples, copies):
 def test_no_copy_of_a_held_out_clip_is_trained_on(protocol, sizes, seed):
     scored = []
     for fold in DATASET.fold_numbers:
-        parts = partition({"main": view_of(sizes)}, PIPELINE, DATASET, protocol, fold, seed)
+        parts = partition(
+            {"main": view_of(sizes)}, PIPELINE, DATASET, protocols.get(protocol), fold, seed
+        )
         sides = [clips(side, 3) for side in parts[:3]]
         assert len(set().union(*sides)) == sum(map(len, sides))
         assert sorted(sides[2]) == parts.scored_clips.tolist()
@@ -65,7 +67,9 @@ def test_no_copy_of_a_held_out_clip_is_trained_on(protocol, sizes, seed):
     ],
 )
 def test_which_folds_train_validate_and_are_scored(protocol, folds):
-    parts = partition({"main": view_of([20] * CLIPS)}, PIPELINE, DATASET, protocol, 1, 0)
+    parts = partition(
+        {"main": view_of([20] * CLIPS)}, PIPELINE, DATASET, protocols.get(protocol), 1, 0
+    )
     assert [{DATASET.folds[clip] for clip in clips(side, 1)} for side in parts[:3]] == folds
 
 
@@ -74,7 +78,7 @@ def test_shuffled_segments_scores_each_segment_once_and_never_trains_on_it(sizes
     view, scored = view_of(sizes), []
     for fold in DATASET.fold_numbers:
         train, _, test, _ = partition(
-            {"main": view}, PIPELINE, DATASET, "shuffled-segments", fold, seed
+            {"main": view}, PIPELINE, DATASET, protocols.get("shuffled-segments"), fold, seed
         )
         held_out = origins(test, test.segments)
         assert not held_out & (origins(train, train.segments) | origins(train, train.regions))

@@ -1,11 +1,13 @@
 import json
 import shlex
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 import escbench
 from escbench.execution import local
+from escbench.execution.request import Resources
 from support import cli
 from support.plugins import PLUGINS
 from support.training import train
@@ -31,6 +33,39 @@ def test_a_dry_run_lists_the_grid_and_trains_nothing(home):
     assert len({run["id"] for run in plan}) == 8
     assert all(run["pending"] == [1, 2, 3, 4, 5] for run in plan)
     assert not (home / "runs").exists()
+
+
+def test_recipes_make_a_grid():
+    grid = ["--model", "small", "--recipe", "standard", "--recipe", "sffm", "--dry-run", "--json"]
+    first, second = json.loads(cli(*RUN, *grid).stdout)
+    assert ("--recipe" in first["command"], "--recipe sffm" in second["command"]) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        [*RUN, "--model", "small", "--epochs", 1, "--epochs=2"],
+        [*RUN, "--model", "small", "--seeds", 0, "--seeds", 1],
+        ["study", "sffm-fusion", "--dataset", "demo", "--recipe", "a", "--recipe", "b"],
+        ["data", "check", "demo", "--data", "a", "--data", "b"],
+    ],
+)
+def test_any_other_flag_given_twice_is_an_error(words):
+    assert "is given twice" in cli(*words, status=2).stderr
+
+
+def test_a_final_model_trains_on_every_clip_and_has_no_score(tmp_path):
+    (run,) = json.loads(
+        cli(*RUN, "--model", "mfcc-knn[neighbours=1]", "--protocol", "final", "--json").stdout
+    )
+    assert (run["accuracy"], run["complete"], len(run["folds"])) == (None, True, 1)
+    corpus = escbench.load_dataset("demo")
+    labels = [corpus.record.classes[label] for label in corpus.record.labels]
+    assert [each.label for each in escbench.predict(run["id"], corpus.paths)] == labels
+    assert "not scored" in cli("show", run["id"]).stdout
+    assert "scores nothing" in cli("compare", run["id"], run["id"], status=1).stderr
+    assert escbench.verify(escbench.export(out=tmp_path))[0].accuracy is None
+    assert escbench.leaderboard(out=tmp_path / "site").exists()
 
 
 def test_the_stored_command_gives_the_same_run(monkeypatch):
@@ -79,21 +114,18 @@ def test_latency_waits_while_another_command_trains(monkeypatch):
     assert 0 < train().latency.median_ms <= train().latency.p95_ms
 
 
-def test_waves_spread_over_cards_and_keep_entries_apart(monkeypatch):
-    class Job:
-        def __init__(self, entry):
-            self.entry = entry
-
+def test_waves_spread_over_cards_and_keep_entries_apart(monkeypatch, home):
     sizes = []
 
     def run_waves(waves, devices, spare):
-        sizes.extend([job.entry for job in wave] for wave in waves)
+        sizes.extend([job.run.entry for job in wave] for wave in waves)
         return []
 
     monkeypatch.setattr(local, "_run_waves", run_waves)
-    cards = [torch.device("cuda", index) for index in range(2)]
-    list(local.run_local([Job("a") for _ in range(5)], cards, None))
-    list(local.run_local([Job(entry) for entry in "b" * 15 + "c" * 5], cards[:1], None))
+    executor = local.Workers(Resources("cpu"), home)
+    for cards, entries in [(2, "a" * 5), (1, "b" * 15 + "c" * 5)]:
+        executor.devices = [torch.device("cuda", index) for index in range(cards)]
+        list(executor.run([SimpleNamespace(run=SimpleNamespace(entry=each)) for each in entries]))
     assert list(map("".join, sizes)) == ["aaa", "aa", "b" * 8, "b" * 7, "c" * 5]
 
 

@@ -57,7 +57,7 @@ def test_gpu_jobs_are_planned_without_a_gpu(monkeypatch, home):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
     (run,) = escbench.plan("sffm", "demo", executor="slurm", device="cuda")
     assert "--precision bf16" in run.command
-    assert Cluster(Resources("cuda", executor="slurm"), home).threads == 1
+    assert Cluster(Resources("cuda", executor="slurm"), home).threads(5) == 1
 
 
 def test_what_is_missing_is_named(monkeypatch):

@@ -15,8 +15,6 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, RandomSampler, TensorDataset
 
 from escbench.data.views import MAIN
-from escbench.execution.partition import partition
-from escbench.execution.runner import prepare
 from escbench.training.examples import Examples
 from escbench.training.sampler import Sampler
 from escbench_zoo.recipes.optimizers import decay_groups
@@ -43,14 +41,14 @@ class Task:
         return (clips.argmax(1) == self.scored.labels[rows]).double().mean().item()
 
 
-def tasks_of(run, device):
-    """The folds of a planned run. This also fills the feature cache."""
-    entries, recipe, record = prepare(run, device), run.build_recipe(), run.corpus.record
-    views = {name: entries[name].open(feature) for name, feature in run.features().items()}
+def tasks_of(runner, request):
+    """The folds of a run. This also fills the feature cache."""
+    (run,) = runner.plan([request])
+    pipeline, recipe, record = run.pipeline(), run.recipe(), run.dataset
     for fold in run.folds:
-        train, _, scored, _ = partition(views, run.pipeline, record, "official", fold, 0)
+        train, _, scored, _ = runner.job(run, fold).examples(pipeline, torch.device("cpu"))
         torch.manual_seed(fold)
-        classifier = run.pipeline.classifier(len(record.classes))
+        classifier = pipeline.classifier(len(record.classes))
         for weight in classifier.module.parameters():  # back to the layout that torch gave it
             weight.data = torch.empty(weight.shape).copy_(weight.data)
         classifier.standardised.calibrate(train)

@@ -6,7 +6,6 @@ it still gives them.
 
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import soundfile
@@ -85,13 +84,17 @@ def spelled(arguments, folder):
     return defaults | arguments | {"model": small, "dataset": folder / "tones.csv"}
 
 
-def outcome(arguments, folder):
-    """What one golden training gives. `folder` holds the clips that `write_clips` made."""
+def train(arguments, folder):
+    """`folder` holds the clips that `write_clips` made."""
     home, place = folder / "home", {"device": "cpu", "executor": "inline", "threads": 1}
     try:
         (run,) = escbench.run(**spelled(arguments, folder), **place, home=home)
     finally:
         shutil.rmtree(home, ignore_errors=True)
+    return run
+
+
+def outcome(run):
     (fold,) = run.folds
     first = zip(fold.predicted, fold.confidence, strict=True)
     return {
@@ -112,10 +115,10 @@ def differences(found, expected):
     ]
 
 
-def recorded(file: Path = RECORDED):
-    return json.loads(file.read_text(encoding="utf-8"))
+def recorded():
+    return json.loads(RECORDED.read_text(encoding="utf-8"))
 
 
-def record(outcomes, file: Path = RECORDED):
+def record(outcomes):
     lines = (f"{json.dumps(name)}: {json.dumps(outcomes[name])}" for name in sorted(outcomes))
-    file.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    RECORDED.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")

@@ -19,16 +19,20 @@ def stamp():
         print(time.time(), file=file)
 
 
+class Start(escbench.Augmentation):
+    """It changes no batch, and is prepared just before the first step."""
+
+    def prepare(self, train):
+        stamp()
+
+    def forward(self, batch):
+        return batch
+
+
 @escbench.recipe("stopwatch")
 def stopwatch(batch: int = 128) -> escbench.Recipe:
     """Each segment once an epoch, unaugmented, with Adam and a cosine: SFFM's own recipe."""
-
-    def optimizer(network):
-        built = adam(RATE, L2)(network)
-        stamp()
-        return built
-
-    return escbench.Recipe(epochs=1, batch=batch, optimizer=optimizer, schedule=cosine)
+    return escbench.Recipe(1, batch, adam(RATE, L2), cosine, augment=[Start()])
 
 
 @escbench.hook

@@ -32,7 +32,7 @@ def files(home, cache):
     """A run with one finished fold and two interrupted ones."""
     files = RunFiles(home, Store(home).save(make_run(folds=[1])).id)
     write(files.fold_result(1))
-    files.result_lock.touch()
+    files.response.touch()
     write(files.weights(1), 3000)
     for fold in (2, 3):
         write(files.scratch(fold) / "checkpoint", 100_000)

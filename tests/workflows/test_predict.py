@@ -11,7 +11,7 @@ import safetensors.torch
 import soundfile
 
 import escbench
-from escbench.models.weights import read_card
+from escbench.models.weights import read_weights
 from escbench.results.layout import RunFiles
 from support import cli
 from support.authoring import QUICK, TINY, write
@@ -142,7 +142,9 @@ def test_a_weights_file_holds_no_path_and_runs_no_file(trained, tmp_path):
 
 def test_a_weights_file_cannot_point_an_option_at_a_path(trained, tmp_path):
     weights, crafted = trained.files.weights(1), tmp_path / "crafted.safetensors"
-    card = read_card(weights).model_copy(update={"model": "tiny[notes=/some/file]"})
+    card = read_weights(weights)[0].model_copy(
+        update={"model": "tiny[notes=/some/file]", "format": 1}
+    )
     metadata = {"escbench": card.model_dump_json()}
     safetensors.torch.save_file(safetensors.torch.load_file(weights), crafted, metadata)
     with pytest.raises(escbench.UserError, match="was a path"):
@@ -160,6 +162,16 @@ def test_a_weights_file_cannot_point_an_option_at_a_path(trained, tmp_path):
 def test_an_edit_that_changes_predictions_is_refused(trained, old, new, words):
     write(trained.plugin, MODEL.replace(old, new))
     assert words in cli("predict", "tiny", trained.paths[0], status=1).stderr
+
+
+def test_a_flipped_bit_anywhere_in_the_weights_is_named_as_damage(trained):
+    file = trained.files.weights(2)
+    whole = file.read_bytes()
+    for place in range(0, len(whole), 37):
+        file.write_bytes(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :])
+        with pytest.raises(escbench.UserError, match="damaged"):
+            read_weights(file)
+    assert "is damaged" in cli("predict", "tiny", trained.paths[0], status=1).stderr
 
 
 def test_a_harmless_edit_or_a_move_changes_nothing(trained, tmp_path):

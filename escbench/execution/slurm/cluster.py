@@ -6,8 +6,9 @@ import shutil
 import time
 import uuid
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import redirect_stderr
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,19 +17,18 @@ from typing import Any, TypeVar
 import filelock
 
 from escbench.errors import UserError
-from escbench.execution.fold import Job, finished_fold
-from escbench.execution.local import Outcome
+from escbench.execution.executor import Executor, Outcome
+from escbench.execution.jobs import Job
+from escbench.execution.latency import measure_runs
 from escbench.execution.request import Resources
 from escbench.execution.slurm.allocation import Allocation
 from escbench.execution.slurm.queue import DISK_LAG_SECONDS, Queue
-from escbench.execution.slurm.task import REQUEUES, Task, Work, measure_runs, train_fold
+from escbench.execution.slurm.task import REQUEUES, Task, Work, run_job
 from escbench.execution.worker import Failure
 from escbench.registry.discovery import Registry
 from escbench.results.run import Latency, Run
-from escbench.results.settings import Precision
 from escbench.results.space import slurm_folder, slurm_lock
 from escbench.terminal import say
-from escbench.training.devices import choose_precision
 
 Key = TypeVar("Key")
 
@@ -40,22 +40,15 @@ _SETUP = """if [ ! -w "$NUMBA_CACHE_DIR" ]; then
 fi"""
 
 
-class Cluster:
-    """What jobs ask for. This machine only prepares and collects, so it needs no GPU."""
+class Cluster(Executor):
+    """This machine only prepares and collects, so it needs no GPU."""
 
     def __init__(self, resources: Resources, home: Path) -> None:
-        self._resources, self._home = resources, home
         self._allocation = Allocation.of(resources)
-        self.device = self._allocation.device
-        self.threads = resources.threads or (
-            self._allocation.cpus if self.device.type == "cpu" else 1
-        )
+        super().__init__(replace(resources, device="cpu"), home)
         # A run's id holds its precision, so it is settled before any node is seen.
-        self.precision: Precision = (
-            "bf16"
-            if (resources.precision, self.device.type) == ("auto", "cuda")
-            else choose_precision(resources.precision, self.device)
-        )
+        if self._allocation.device.type == "cuda" and resources.precision == "auto":
+            self.precision = "bf16"
         if not find_spec("submitit"):
             raise UserError('Slurm needs an extra. In the checkout: pip install ".[slurm]"')
         if missing := [each for each in ("sbatch", "srun", "squeue") if not shutil.which(each)]:
@@ -64,34 +57,34 @@ class Cluster:
                 "Run this on a Slurm login node, or use --executor local."
             )
 
-    def train(self, jobs: Sequence[Job]) -> Iterator[Outcome]:
-        guessed = self._resources.precision == "auto"
-        work = {job: partial(train_fold, job, guessed) for job in jobs}
-        for job, failure in self._run(work, max(job.threads for job in jobs)):
+    def threads(self, folds: int) -> int:
+        asked = self._allocation.cpus if self._allocation.device.type == "cpu" else 1
+        return self.resources.threads or asked or super().threads(folds)
+
+    def run(self, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
+        guessed = self.resources.precision == "auto"
+        work = {job: partial(run_job, job, guessed) for job in jobs}
+        for job, failure in self._results(work, max(job.threads for job in jobs)):
             deadline = time.monotonic() + DISK_LAG_SECONDS
-            while not (
-                failure or finished_fold(job.files, job.fold) or time.monotonic() > deadline
-            ):
+            while not (failure or job.run.finished_fold(job.fold) or time.monotonic() > deadline):
                 time.sleep(1)
             yield job, failure
 
     def measure(self, runs: Sequence[Run], registry: Registry) -> dict[str, Latency]:
         """By run id, from one more job: a login node is busy, and is not the hardware in use."""
-        if not runs:
-            return {}
-        work = {"latency": partial(measure_runs, runs, self._home, registry)}
-        ((_, result),) = self._run(work, threads=1)
+        work = {"latency": partial(measure_runs, runs, self.home, registry)}
+        ((_, result),) = self._results(work, threads=1)
         if isinstance(result, Failure):
             say(f"Latency was not measured; `escbench measure` does it. {result.message}")
             return {}
         return dict(result)
 
-    def _run(self, work: Mapping[Key, Work], threads: int) -> Iterator[tuple[Key, Any]]:
+    def _results(self, work: Mapping[Key, Work], threads: int) -> Iterator[tuple[Key, Any]]:
         """Each result, or a `Failure`, as it comes. If the caller leaves, so do the jobs."""
         import submitit
 
         name = uuid.uuid4().hex[:16]
-        folder, cpus = slurm_folder(self._home) / name, self._allocation.cpus or threads
+        folder, cpus = slurm_folder(self.home) / name, self._allocation.cpus or threads
         folder.mkdir(parents=True)
         executor = submitit.SlurmExecutor(folder, max_num_timeout=REQUEUES)
         queue = Queue(f"escbench-{name}")
@@ -108,14 +101,16 @@ class Cluster:
             srun_args=["--ntasks=1", f"--cpus-per-task={cpus}", "--export=ALL"],
             additional_parameters={"requeue": True, **flags},
         )
-        say(f"Slurm jobs: {len(work)}, on {self.device.type}. Logs: {folder}")
+        say(f"Slurm jobs: {len(work)}, on {self._allocation.device.type}. Logs: {folder}")
         waiting = deque(work)
         submitted: dict[Key, Any] = {}
         with filelock.FileLock(slurm_lock(folder)), queue.cancelled_on_error():
             while waiting or submitted:
-                while waiting and len(submitted) < (self._resources.workers or _MOST_QUEUED):
+                while waiting and len(submitted) < (self.resources.workers or _MOST_QUEUED):
                     key = waiting.popleft()
-                    submitted[key] = _submit(executor, Task(work[key], self.device.type))
+                    submitted[key] = _submit(
+                        executor, Task(work[key], self._allocation.device.type)
+                    )
                 time.sleep(0.5)
                 queue.refresh([job.job_id for job in submitted.values()])
                 for key, job in list(submitted.items()):

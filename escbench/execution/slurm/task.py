@@ -2,20 +2,16 @@
 
 import os
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import torch
 
 from escbench.accelerate.heap import keep_freed_memory
 from escbench.errors import UserError
-from escbench.execution.fold import Job
-from escbench.execution.latency import measure_latency
+from escbench.execution.jobs import Job
 from escbench.execution.worker import Failure, run_together
-from escbench.registry.discovery import Registry
-from escbench.results.run import Latency, Run
 from escbench.training.devices import choose_devices, choose_precision
 
 Work = Callable[[torch.device], Any]
@@ -64,16 +60,14 @@ def _requeue_on_warning() -> None:
     signal.signal(warning, handle)
 
 
-def train_fold(job: Job, guessed: bool, device: torch.device) -> Failure | None:
-    if guessed and job.precision == "bf16" and choose_precision("auto", device) != "bf16":
+def run_job(job: Job, guessed: bool, device: torch.device) -> Failure | None:
+    if (
+        guessed
+        and job.run.settings.precision == "bf16"
+        and choose_precision("auto", device) != "bf16"
+    ):
         raise UserError(
             "This node has no bf16, and would emulate it slowly. "
             "Use --precision float32, or choose newer nodes with --slurm constraint=NAME."
         )
     return run_together([job], device)[0]
-
-
-def measure_runs(
-    runs: Sequence[Run], home: Path, registry: Registry, device: torch.device
-) -> dict[str, Latency]:
-    return {run.id: measure_latency(run, home, registry, device) for run in runs}

@@ -1,0 +1,43 @@
+"""What every place that runs jobs provides: this process, worker processes, or a cluster."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Sequence
+from pathlib import Path
+
+import loky
+
+from escbench.execution import latency
+from escbench.execution.jobs import Job
+from escbench.execution.request import Resources
+from escbench.execution.worker import Failure
+from escbench.registry.discovery import Registry
+from escbench.results.run import Latency, Run
+from escbench.results.settings import Precision
+from escbench.terminal import say
+from escbench.training.devices import choose_devices, choose_precision
+
+Outcome = tuple[Job, Failure | None]
+
+
+class Executor(ABC):
+    def __init__(self, resources: Resources, home: Path) -> None:
+        self.resources, self.home = resources, home
+        self.devices = choose_devices(resources.device)  # those of this machine that it may use
+        self.precision: Precision = choose_precision(resources.precision, self.devices[0])
+
+    def threads(self, folds: int) -> int:
+        """For each job. It depends on the machine and the dataset only, and not on the plan."""
+        cores = loky.cpu_count(only_physical_cores=True) if self.devices[0].type == "cpu" else 1
+        return self.resources.threads or max(1, cores // folds)
+
+    @abstractmethod
+    def run(self, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
+        """Each job as it ends. Closing the generator stops those that have not."""
+
+    def measure(self, runs: Sequence[Run], registry: Registry) -> dict[str, Latency]:
+        """Latencies by run id, on the kind of machine that runs the jobs, while it is idle."""
+        if latency.something_trains(self.home):
+            ids = " ".join(run.id for run in runs)
+            say(f"Another command is training. For latency, later: escbench measure {ids}")
+            return {}
+        return latency.measure_runs(runs, self.home, registry, self.devices[0])

@@ -1,0 +1,147 @@
+"""The two kinds of job: fitting one fold's model, and scoring it.
+
+A fold is the unit of work, retry and distribution. A job is safe to repeat: a finished fold is left
+alone, and an unfinished one goes on from what it had saved.
+"""
+
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import filelock
+import torch
+
+from escbench.accelerate import turns
+from escbench.data.cache import CacheEntry
+from escbench.digest import digest
+from escbench.errors import UserError
+from escbench.evaluation import cost
+from escbench.evaluation.environment import describe_environment
+from escbench.evaluation.scoring import predictions, seen_share
+from escbench.execution.monitor import Journal, Meter, Monitor
+from escbench.execution.partition import Partition, partition
+from escbench.execution.planned import Planned, training_features
+from escbench.files import write_atomically
+from escbench.models.classifier import Classifier
+from escbench.models.pipeline import Pipeline
+from escbench.models.weights import TrainedModel, read_weights
+from escbench.results.fold import Fit, Fold
+from escbench.training.fitting import Training
+
+
+class Slot(NamedTuple):
+    """Where a job runs."""
+
+    device: torch.device
+    lanes: int = 1  # the jobs that share the device with it, itself included
+
+
+@dataclass(frozen=True, eq=False)
+class Job(ABC):
+    run: Planned
+    fold: int
+    threads: int
+    views: Mapping[str, CacheEntry]
+
+    @property
+    def title(self) -> str:
+        several = len(self.run.protocol.folds(self.run.dataset)) > 1
+        return self.run.title + f", fold {self.fold}" * several
+
+    @property
+    def seed(self) -> int:
+        """Each fold has its own, so that it gives one result alone and among others."""
+        return int(digest([self.run.seed, self.fold]), 16) >> 1
+
+    def __call__(self, slot: Slot) -> None:
+        with filelock.FileLock(self.run.files.lock(self.fold)):
+            if self.run.finished_fold(self.fold):
+                return
+            self.run.files.scratch(self.fold).mkdir(exist_ok=True)
+            with turns.own_turn(slot.device, self.seed):
+                pipeline = self.run.pipeline()
+                self.run.require_unchanged(pipeline)
+                self.perform(pipeline, self.examples(pipeline, slot.device), slot)
+
+    def examples(self, pipeline: Pipeline, device: torch.device) -> Partition:
+        run = self.run
+        features = training_features(pipeline, run.recipe())
+        views = {name: self.views[name].open(each, device) for name, each in features.items()}
+        return partition(views, pipeline, run.dataset, run.protocol, self.fold, run.seed)
+
+    @abstractmethod
+    def perform(self, pipeline: Pipeline, examples: Partition, slot: Slot) -> None: ...
+
+
+class FitJob(Job):
+    """Train a model and save its weights. Scoring follows at once, while the model is in memory."""
+
+    def perform(self, pipeline: Pipeline, examples: Partition, slot: Slot) -> None:
+        run, scratch = self.run, self.run.files.scratch(self.fold)
+        recipe, journal, meter = run.recipe(), Journal.resume(scratch), Meter(*slot)
+        classifier = pipeline.classifier(len(run.dataset.classes))
+        training = Training(
+            recipe=recipe,
+            seed=self.seed,
+            device=slot.device,
+            precision=run.settings.precision,
+            validation=examples.validation,
+            checkpoint=scratch / f"checkpoint-{slot.device.type}.pt",
+            observer=Monitor(run, self.fold, classifier, examples.scored, journal, meter),
+        )
+        earlier_seconds = journal.seconds
+        classifier.fit(examples.train, training)
+        seconds = earlier_seconds + meter.seconds()
+        meter.sample_memory()
+
+        model = TrainedModel.of(pipeline, classifier, run.corpus, run.registry)
+        model.save(run.files.weights(self.fold))
+        journal.fit = Fit(
+            fold=self.fold,
+            parameters=cost.parameters(pipeline, classifier),
+            macs=cost.macs(pipeline, classifier),
+            curve=list(journal.curve.values()),
+            chosen_epoch=journal.chosen_epoch,
+            train_seconds=round(seconds, 3),
+            peak_memory_mb=meter.peak_megabytes,
+            step=classifier.step,
+            speedups=journal.speedups,
+            environment=describe_environment(slot.device),
+            finished=datetime.now(UTC).replace(microsecond=0),
+        )
+        journal.save(scratch)
+        ScoreJob(**vars(self)).score(classifier, examples, journal.fit)
+
+
+class ScoreJob(Job):
+    """Label the held-out clips with a fold's saved weights, and write the fold's result."""
+
+    @staticmethod
+    def can_start(run: Planned, fold: int) -> bool:
+        """Whether fitting is over, and what it saved is whole."""
+        journal = Journal.read(run.files.scratch(fold))
+        try:
+            return bool(journal and journal.fit and read_weights(run.files.weights(fold)))
+        except UserError:
+            return False
+
+    def perform(self, pipeline: Pipeline, examples: Partition, slot: Slot) -> None:
+        files = self.run.files
+        if not ((journal := Journal.read(files.scratch(self.fold))) and journal.fit):
+            raise UserError("What fitting had saved is gone. Repeat the command.")
+        model = TrainedModel.load(files.weights(self.fold), self.run.registry, slot.device)
+        self.score(model.classifier, examples, journal.fit)
+
+    def score(self, classifier: Classifier, examples: Partition, fit: Fit) -> None:
+        run = self.run
+        fold = Fold(
+            **dict(fit),
+            **dict(predictions(classifier, examples.scored, examples.scored_clips)),
+            seen_share=seen_share(examples.scored, examples.train),
+        )
+        write_atomically(run.files.fold_result(self.fold), fold.model_dump_json())
+        shutil.rmtree(run.files.scratch(self.fold))
+        run.registry.events.escbench_fold_ended(run=run.id, fold=self.fold, accuracy=fold.accuracy)

@@ -1,0 +1,205 @@
+"""From the names in a request to a planned run."""
+
+import functools
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import pydantic
+
+from escbench import protocols
+from escbench.data.corpus import open_corpus
+from escbench.data.dataset import Corpus
+from escbench.data.views import MAIN
+from escbench.digest import digest
+from escbench.errors import UserError
+from escbench.execution.planned import Planned, build_recipe, core_code, part_of
+from escbench.execution.request import Request
+from escbench.folders import Folders
+from escbench.models.pipeline import Pipeline
+from escbench.models.probe import loads_weights, probe
+from escbench.registry.choice import Choice
+from escbench.registry.discovery import Registry
+from escbench.registry.names import parse, spell
+from escbench.results.layout import RunFiles
+from escbench.results.response import Response, differences
+from escbench.results.run import About, Run
+from escbench.results.settings import Precision, Settings, design_id, entry_id, run_id
+from escbench.results.store import Store
+from escbench.terminal import say
+
+UNDECLARED = "undeclared data"
+
+
+class Planner:
+    """It opens each dataset once, and builds and tries each design once for all its seeds."""
+
+    def __init__(self, registry: Registry, folders: Folders, precision: Precision) -> None:
+        self.registry, self.folders, self._precision = registry, folders, precision
+        self.corpus = functools.cache(lambda text: open_corpus(text, registry, folders))
+        self._design = functools.cache(self._resolve)
+
+    def check(self, requests: Sequence[Request]) -> None:
+        """Raise for a mistake in any name, before anything is downloaded; then in the rest."""
+        recipes = [choose_parts(request, self.registry)[1] for request in requests]
+        for request, recipe in zip(requests, recipes, strict=True):
+            self._folds(request)
+            build_recipe(recipe, self.corpus(request.dataset).record)
+
+    def plan(self, request: Request) -> Planned:
+        settings, response, about, stored = self._design(replace(request, seed=0, folds=None))
+        corpus, seed = self.corpus(request.dataset), request.seed
+        first = RunFiles(self.folders.home, run_id(entry_id(settings, corpus.record), seed))
+        behaviour = _behaviour(response, stored, _recorded_response(first))
+        settings = settings.model_copy(update={"behaviour": behaviour})
+        entry = entry_id(settings, corpus.record)
+        # A run that was upgraded from an older format keeps its id, and so its folder.
+        same = [
+            run for run in stored if (run.entry, run.seed, run.imported) == (entry, seed, False)
+        ]
+        earlier = max(same, key=lambda run: len(run.folds), default=None)
+        command = about.command.replace(" --seeds 0 ", f" --seeds {seed} ")
+        return Planned(
+            id=earlier.id if earlier else run_id(entry, seed),
+            entry=entry,
+            first_entry=earlier.first_entry if earlier else "",
+            seed=seed,
+            folds=self._folds(request),
+            settings=settings,
+            response=response,
+            about=about.model_copy(update={"command": command}),
+            corpus=corpus,
+            registry=self.registry,
+            folders=self.folders,
+        )
+
+    def _folds(self, request: Request) -> list[int]:
+        record = self.corpus(request.dataset).record
+        every = protocols.get(request.protocol).folds(record)
+        if request.folds is None:
+            return every
+        if not set() < set(request.folds) <= set(every):
+            under = f"Under {request.protocol}, " if every != record.fold_numbers else ""
+            raise UserError(
+                f"{under}{record.name} has the folds {', '.join(map(str, every))}; "
+                f"choose among those, not {', '.join(map(str, request.folds)) or 'none'}."
+            )
+        return sorted(set(request.folds))
+
+    def _resolve(self, request: Request) -> tuple[Settings, Response, About, list[Run]]:
+        """What all seeds of a request share, and the stored runs that have those settings."""
+        corpus = self.corpus(request.dataset)
+        record = corpus.record
+        pipeline, choice = choose_parts(request, self.registry, record.duration)
+        recipe = build_recipe(choice, record, request.epochs)
+        response, built = probe(pipeline, choice, recipe, len(record.classes))
+        views = {name: part_of(view) for name, view in pipeline.views.items()}
+        settings = Settings(
+            model=part_of(pipeline.model),
+            features=views.pop(MAIN),
+            attention=part_of(pipeline.attention),
+            views=views,
+            recipe=part_of(choice) if choice else None,
+            epochs=recipe.epochs if recipe else None,
+            protocol=request.protocol,
+            precision=self._precision if recipe else "float32",
+            core=core_code(request.protocol),
+            built=built,
+        )
+        stored = Store(self.folders.home).of_design(design_id(settings, record))
+        return settings, response, self._about(settings, pipeline, choice, corpus), stored
+
+    def _about(
+        self, settings: Settings, pipeline: Pipeline, recipe: Choice | None, corpus: Corpus
+    ) -> About:
+        model, full = pipeline.model, build_recipe(recipe, corpus.record)
+        chosen = {"features": pipeline.views[MAIN], "attention": pipeline.attention}
+        replaced = {
+            flag: choice.label
+            for flag, choice in chosen.items()
+            if choice != self.registry.choose(choice.component.kind, model.trait(flag))
+        }
+        own_recipe = recipe == _choose_recipe(self.registry, model, None)
+        flags = {
+            "model": model.label,
+            "dataset": corpus.argument,
+            **replaced,
+            "recipe": recipe.label if recipe and not own_recipe else None,
+            "protocol": settings.protocol if settings.protocol != protocols.DEFAULT else None,
+            "epochs": settings.epochs if full and full.epochs != settings.epochs else None,
+            "seeds": 0,
+            "precision": settings.precision,
+        }
+        words = [word for k, v in flags.items() if v is not None for word in (f"--{k}", str(v))]
+        datasets = [
+            self.registry.choose("dataset", each.name)
+            for each in self.registry.components("dataset")
+            if each.name == corpus.argument.partition("[")[0]
+        ]
+        for file in self.registry.files_of(filter(None, [*pipeline.choices, recipe, *datasets])):
+            words += ["--plugin", file.name]
+        pretraining = [pipeline.pretraining]
+        if loads_weights(pipeline, len(corpus.record.classes)):
+            pretraining.append(UNDECLARED)
+            say(
+                f"Most weights of {model.name} are the same for every seed, so it counts as "
+                'pretrained. Name their data with pretraining="..." in its decorator, or write '
+                'pretraining="none" if they were computed and not learned.'
+            )
+        return About(
+            title=" + ".join([model.label, *replaced.values()]),
+            citation=model.trait("citation"),
+            reconstruction=model.trait("reconstruction"),
+            pretraining="; ".join(filter(None, pretraining)),
+            own_recipe=own_recipe,
+            recipe_epochs=full.epochs if full else None,
+            command=shlex.join(["escbench", "run", *words]),
+            caveats=["its weights may have heard the test clips"] * (UNDECLARED in pretraining),
+        )
+
+
+def choose_parts(
+    request: Request, registry: Registry, duration: float = 1.0
+) -> tuple[Pipeline, Choice | None]:
+    """The pipeline and the recipe that a request names. It needs no dataset."""
+    pipeline = Pipeline.select(
+        registry, duration, request.model, request.features, request.attention
+    )
+    return pipeline, _choose_recipe(registry, pipeline.model, request.recipe)
+
+
+def _choose_recipe(registry: Registry, model: Choice, text: str | None) -> Choice | None:
+    """`paper` is the model's own recipe, and takes that recipe's options."""
+    name, options = parse(text or "paper")
+    chosen = None if name == "paper" else registry.choose("recipe", spell(name, options))
+    if (own := model.trait("recipe")) is None:
+        return None
+    own_name, own_options = parse(own)
+    return chosen or registry.choose("recipe", spell(own_name, own_options | options))
+
+
+def _behaviour(response: Response, stored: list[Run], unfinished: Response) -> str:
+    """The name under which runs with these settings and this response are stored.
+
+    The first response has the empty name. One that matches no earlier response gets a new name.
+    """
+    local: dict[str, list[Response]] = {}
+    imported: dict[str, list[Response]] = {}
+    for run in stored:
+        known = imported if run.imported else local
+        known.setdefault(run.settings.behaviour, []).append(run.response)
+    if unfinished:
+        local.setdefault("", [unfinished])
+    candidates = local | {name: each for name, each in imported.items() if name not in local}
+    for name, responses in (candidates | {"": candidates.get("", [])}).items():
+        if not any(differences(response, each) for each in responses):
+            return name
+    return digest(response)
+
+
+def _recorded_response(files: RunFiles) -> Response:
+    """A folder holds its response from before its first fold, when no stored run has it yet."""
+    with suppress(OSError, ValueError):
+        return pydantic.TypeAdapter(Response).validate_json(files.response.read_bytes())
+    return {}

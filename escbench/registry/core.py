@@ -1,0 +1,43 @@
+"""Which of escbench's own code can decide a result, and whether it is as released."""
+
+from pathlib import Path
+
+from escbench import protocols
+from escbench.digest import digest
+from escbench.registry.source import Provenance, Unit, edits_among, units_of
+from escbench.registry.syntax import read_syntax
+from escbench.registry.versions import CORE, release_in
+
+PACKAGE = Path(__file__).resolve().parents[1]
+# These only ask for runs or read their results. Everything else counts, new folders included.
+_BYSTANDERS = {"authoring", "cli", "report", "results", "studies", "workflows"}
+
+
+def _read_core() -> list[Unit]:
+    files = [
+        file
+        for file in PACKAGE.rglob("*.py")
+        if file.relative_to(PACKAGE).parts[0] not in _BYSTANDERS
+    ]
+    return units_of({file: read_syntax(file.read_bytes()) for file in files})
+
+
+UNITS = _read_core()  # on import, so that they describe the code in memory
+
+
+def core_provenance(protocol: str | None = None) -> Provenance:
+    """Of the code behind a run under this protocol. Other protocols' files are no part of it."""
+    used = type(protocols.get(protocol)).__mro__ if protocol else ()
+    others = {name.replace("-", "_") for name in protocols.names()}
+    others -= {each.__module__.rpartition(".")[2] for each in used}
+    units = [
+        unit
+        for unit in UNITS
+        if not (unit.file.parent.name == "protocols" and unit.file.stem in others)
+    ]
+    return Provenance(release_in(PACKAGE).versions.get(CORE, 0), edits_among(units))
+
+
+def folder_digest(name: str) -> str:
+    """Changes with any edit to the code of one of escbench's folders, released or not."""
+    return digest(sorted(unit.digest for unit in UNITS if unit.file.is_relative_to(PACKAGE / name)))
