@@ -1,13 +1,16 @@
 """The project as a whole: its docs, its packages and its published results."""
 
+import json
 import os
 import re
 import subprocess
 import sys
+from statistics import fmean
 
 import pytest
 
 import escbench
+from escbench.results.entries import group_entries
 from support import ROOT
 from support.generated_docs import PAGES, current
 
@@ -34,10 +37,26 @@ def test_every_public_name_exists():
     assert all(getattr(escbench, name) for name in escbench.__all__)
 
 
-def test_the_published_results_verify():
-    runs = escbench.verify(ROOT / "leaderboard" / "results")
-    assert {"sffm", "tfcnn", "escnet"} <= {run.settings.model.name for run in runs}
-    assert all(run.complete for run in runs)
+@pytest.fixture(scope="module")
+def published():
+    files = sorted((ROOT / "leaderboard" / "results").glob("*.json"))
+    return dict(zip(files, escbench.verify(files), strict=True))
+
+
+def test_the_published_results_verify_with_their_ids_and_scores(published):
+    for file, run in published.items():
+        stated = json.loads(file.read_bytes())
+        assert (run.id, run.complete) == (stated["id"], True)
+        assert run.accuracy == pytest.approx(fmean(fold["accuracy"] for fold in stated["folds"]))
+        assert file.stat().st_size < 1e6
+    editions = {(run.dataset.name, run.dataset.edition) for run in published.values()}
+    assert editions == {("esc10", "original"), ("esc50", "16 kHz copy")}
+
+
+def test_a_new_seed_joins_a_published_entry(published, real_data):
+    (new,) = escbench.plan("escnet", "esc10", seeds=99, precision="bf16", data=real_data)
+    (entry,) = (each for each in group_entries(published.values()) if each.id == new.entry)
+    assert entry.seeds == [0, 1, 2, 41, 42, 43, 44]
 
 
 def test_the_board_fills_itself(tmp_path):
