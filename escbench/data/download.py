@@ -1,6 +1,6 @@
 """Fetch and unpack a dataset. Its folder appears only once it is whole and verified."""
 
-import hashlib
+import gzip
 import shutil
 import tarfile
 import zipfile
@@ -10,11 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
-from escbench.digest import digest
+from escbench.digest import digest, file_digest
 from escbench.errors import UserError
 from escbench.terminal import progress_bars, say
-
-_TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -51,11 +49,8 @@ def download(archive: Archive, root: Path) -> Path:
         ) from None
     try:
         if not target.exists():  # another command may have fetched it meanwhile
-            shutil.rmtree(staging, ignore_errors=True)
-            staging.mkdir()
             _install(archive, staging, target)
     finally:
-        shutil.rmtree(staging, ignore_errors=True)
         lock.release()
     return target
 
@@ -63,36 +58,51 @@ def download(archive: Archive, root: Path) -> Path:
 def contents_digest(folder: Path, pattern: str) -> str:
     """A digest of the names and bytes of the matching files."""
     files = {file.relative_to(folder).as_posix(): file for file in folder.glob(pattern)}
-    return digest({name: _hash(file, "sha256") for name, file in files.items() if file.is_file()})
+    return digest({name: file_digest(file) for name, file in files.items() if file.is_file()})
 
 
 def _install(archive: Archive, staging: Path, target: Path) -> None:
-    import requests
+    """After a failure `staging` keeps what has arrived, unless that has proved to be wrong."""
+    from escbench.data.fetch import FetchFailed, bytes_at, fetch
 
-    packed = staging / "archive"
+    packed, unpacked = staging / "archive", staging / "unpacked"
     say(f"Downloading {archive.folder} ({archive.megabytes:,} MB) to {target}")
+    shutil.rmtree(unpacked, ignore_errors=True)  # left by a command that was killed
     try:
-        _fetch(archive, packed)
-        _expect("the archive's MD5", archive.md5 and _hash(packed, "md5"), archive.md5)
-        top = _unpack(packed, staging / "unpacked")
-        for pattern, count in archive.counts.items():
-            _expect(f"the number of {pattern}", len(list(top.glob(pattern))), count)
-        for pattern, expected in archive.digests.items():
-            _expect(f"the digest of {pattern}", contents_digest(top, pattern), expected)
-    except requests.RequestException:
-        cause = "the server could not be reached, or the connection broke"
-    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError):
-        cause = "what arrived is not a whole zip or tar archive"
+        unpacked.mkdir(parents=True)
+        fetch(archive.url, packed, f"Downloading {archive.folder}", archive.megabytes * 10**6)
+        _verified(archive, packed, unpacked).rename(target)
     except _Rejected as error:
+        shutil.rmtree(staging)
         cause = str(error)
+    except (FetchFailed, OSError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        if kept := bytes_at(packed):
+            cause += f". The next try goes on from the {kept / 10**6:,.1f} MB in {staging}"
     else:
-        top.rename(target)
+        shutil.rmtree(staging)
         return
+    finally:
+        shutil.rmtree(unpacked, ignore_errors=True)
     raise UserError(
         f"Could not download {archive.folder}: {cause}. Try again, or fetch {archive.url} yourself "
         f"and unpack it into {target.parent}. If you have a copy, give its path as the dataset, "
         "or set --data or ESCBENCH_DATA to the folder that holds it."
     )
+
+
+def _verified(archive: Archive, packed: Path, unpacked: Path) -> Path:
+    """Unpacks and checks the archive, and returns its top folder."""
+    _expect("the archive's MD5", archive.md5 and file_digest(packed, "md5"), archive.md5)
+    try:
+        top = _unpack(packed, unpacked)
+    except (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError):
+        raise _Rejected("what arrived is not a whole zip or tar archive") from None
+    for pattern, count in archive.counts.items():
+        _expect(f"the number of {pattern}", len(list(top.glob(pattern))), count)
+    for pattern, expected in archive.digests.items():
+        _expect(f"the digest of {pattern}", contents_digest(top, pattern), expected)
+    return top
 
 
 class _Rejected(Exception):
@@ -104,34 +114,15 @@ def _expect(what: str, found: object, expected: object) -> None:
         raise _Rejected(f"{what} is {found}, not {expected}")
 
 
-def _hash(path: Path, algorithm: str) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()
-
-
-def _fetch(archive: Archive, path: Path) -> None:
-    import requests
-
-    response = requests.get(archive.url, stream=True, timeout=_TIMEOUT_SECONDS)
-    with response, path.open("wb") as file, progress_bars() as bars:
-        if not response.ok:
-            raise _Rejected(f"the server answered {response.status_code}")
-        size = int(response.headers.get("Content-Length", archive.megabytes * 10**6))
-        task = bars.add_task(f"Downloading {archive.folder}", total=size)
-        for chunk in response.iter_content(1 << 18):
-            bars.advance(task, file.write(chunk))
-
-
 def _unpack(packed: Path, folder: Path) -> Path:
     """Writes plain files only, so no link can lead a later member out of `folder`."""
-    folder.mkdir()
     with progress_bars() as bars, bars.open(packed, "rb", description="Unpacking") as stream:
         for name, size, content in _members(stream):
             member = PureWindowsPath(name)  # knows both separators, and drives
             if member.anchor or ".." in member.parts:
                 raise _Rejected(f"its member {name!r} would be written outside its folder")
             if size > shutil.disk_usage(folder).free:
-                raise _Rejected(f"the disk has no room for its member {name!r}")
+                raise OSError(f"the disk has no room for its member {name!r}")
             if not member.parts or member.parts[0] == "__MACOSX" or member.name.startswith("._"):
                 continue
             path = folder.joinpath(*member.parts)

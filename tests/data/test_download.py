@@ -3,7 +3,10 @@ import io
 import re
 import socket
 import tarfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -53,7 +56,6 @@ def test_commands_at_once_download_once(tmp_path, body):
 @pytest.mark.parametrize(
     ("server", "checks", "cause"),
     [
-        ({"body": ZIP, "cut_at": 50}, {}, "the connection broke"),
         ({"body": ZIP, "status": 404}, {}, "answered 404"),
         ({"body": b"<html>Log in to the Wi-Fi"}, {}, "not a whole zip or tar"),
         ({"body": ZIP.replace(b"one", b"eno")}, {}, "not a whole zip or tar"),
@@ -69,14 +71,76 @@ def test_a_failed_download_leaves_nothing(tmp_path, server, checks, cause):
     assert not (tmp_path / "Set").exists()
 
 
-def test_ctrl_c_leaves_nothing(tmp_path, monkeypatch):
+def test_ctrl_c_keeps_the_archive_for_the_next_try(tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(module, "contents_digest", interrupt)
-    with serving(ZIP) as (url, _), pytest.raises(KeyboardInterrupt):
-        download(Archive(url, "Set", 1, digests={"*": ""}), tmp_path)
-    assert files(tmp_path) == []
+    with serving(ZIP) as (url, requests):
+        with pytest.raises(KeyboardInterrupt):
+            download(Archive(url, "Set", 1, digests={"*": ""}), tmp_path)
+        assert not (tmp_path / "Set").exists()
+        download(Archive(url, "Set", 1), tmp_path)
+    assert len(requests) == 1
+    assert files(tmp_path) == ["Set/audio/a.wav", "Set/meta.csv"]
+
+
+def large(text, size=100_000):
+    return zipped({"top/meta.csv": text, "top/audio/a.wav": bytes(size)})
+
+
+@contextmanager
+def flaky(*answers):
+    """Each answer is a body, how many bytes get through, and whether a range is honoured."""
+    asked, remaining = [], iter(answers)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.headers)
+            body, sent, ranges = next(remaining)
+            start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if ranges else 0
+            self.send_response(416 if start >= len(body) else 206 if start else 200)
+            self.send_header("ETag", hashlib.md5(body).hexdigest())
+            self.send_header("Content-Length", str(len(body[start:])))
+            if start:
+                self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{len(body)}")
+            self.end_headers()
+            self.wfile.write(body[start:][:sent])
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server, no_proxy():
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield Archive(f"http://127.0.0.1:{server.server_port}/set.zip", "Set", 1), asked
+        finally:
+            server.shutdown()
+
+
+def test_a_broken_download_goes_on_by_itself_and_in_the_next_command(tmp_path):
+    with flaky(*[(large("two"), sent, True) for sent in (8192, 16384, 0, None)]) as (
+        archive,
+        asked,
+    ):
+        with pytest.raises(UserError, match=r"connection broke. The next try goes on from"):
+            download(archive, tmp_path)
+        assert not (tmp_path / "Set").exists()
+        download(archive, tmp_path)
+    assert [each["Range"] for each in asked] == [None, "bytes=8192-", *["bytes=24576-"] * 2]
+    assert all(re.match(r"escbench/\d", each["User-Agent"]) for each in asked)
+    assert files(tmp_path) == ["Set/audio/a.wav", "Set/meta.csv"]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "ranges"),
+    [(large("two"), False), (large("old"), True), (large("old", 200_000), True)],
+    ids=["no ranges", "changed", "now shorter"],
+)
+def test_a_download_that_cannot_go_on_starts_again(tmp_path, earlier, ranges):
+    answers = (earlier, len(earlier) - 10, True), *[(large("two"), None, ranges)] * 2
+    with flaky(*answers) as (archive, _):
+        assert (download(archive, tmp_path) / "meta.csv").read_text() == "two"
 
 
 def test_offline_says_what_to_put_where(tmp_path):

@@ -1,10 +1,14 @@
+import subprocess
 import sys
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 import escbench
 from escbench.execution.request import Resources
+from escbench.execution.slurm import queue
 from escbench.execution.slurm.allocation import Allocation
 from escbench.execution.slurm.cluster import Cluster
 
@@ -73,3 +77,22 @@ def test_what_is_missing_is_named(monkeypatch):
 def test_settings_are_not_silently_ignored():
     with pytest.raises(escbench.UserError, match="--executor slurm"):
         escbench.run("sffm", "demo", slurm={"partition": "gpu"})
+
+
+@pytest.mark.parametrize(
+    ("reason", "cancelled"), [("PartitionNodeLimit", False), ("PartitionTimeLimit", True)]
+)
+def test_only_a_job_that_can_never_start_is_cancelled(tmp_path, monkeypatch, reason, cancelled):
+    programs = []
+
+    def call(_, program, *arguments):
+        programs.append(program)
+        return subprocess.CompletedProcess(program, 0, f"7 PENDING {reason}\n")
+
+    monkeypatch.setattr(queue.Queue, "_call", call)
+    monkeypatch.setattr(queue, "time", SimpleNamespace(monotonic=count(100, 100).__next__))
+    jobs = queue.Queue("mine")
+    for _ in range(3):
+        jobs.refresh(["7"])
+    assert bool(jobs.failure("7", tmp_path / "log")) == cancelled
+    assert ("scancel" in programs) == cancelled

@@ -13,8 +13,9 @@ from escbench.terminal import say
 
 DISK_LAG_SECONDS = 60  # NFS may show a node's file this much later
 _LINES = 4  # of a log, in a message
+# Not PartitionNodeLimit, which Slurm also gives while the partition's nodes are down or drained.
 _CANNOT_START = re.compile(
-    r"Partition(TimeLimit|NodeLimit|Config)|BadConstraints|DependencyNeverSatisfied"
+    r"Partition(TimeLimit|Config)|BadConstraints|DependencyNeverSatisfied"
     r"|Invalid(Account|QOS)|.*PerJob(Limit)?"
 )
 _ENDINGS = {
@@ -40,7 +41,7 @@ class Queue:
         self._asked, self._pause = 0.0, 1.0
 
     def refresh(self, jobs: Sequence[str]) -> None:
-        """Asks ever more rarely, since all users share the controller."""
+        """Updates the jobs' states. It asks ever more rarely, since all users share Slurm."""
         if time.monotonic() < self._asked + self._pause:
             return None
         listing = self._call("squeue", "--all", "--states=all", "--noheader", "--format=%i %T %r")
@@ -58,7 +59,10 @@ class Queue:
         return None
 
     def failure(self, job: str, log: Path) -> Failure | None:
-        """Of a job without a result. A state counts once seen twice: a requeue passes through."""
+        """Why a job has left no result, or None if it may still leave one.
+
+        A state counts only when it has been seen twice, since a requeued job looks ended briefly.
+        """
         state, reason, since = self._states.get(job, ("", "", self._asked))
         if self._asked - since <= (DISK_LAG_SECONDS if state == "COMPLETED" else 0):
             return None

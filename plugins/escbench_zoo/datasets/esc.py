@@ -15,7 +15,7 @@ CITATION = (
 ESC10_ARCHIVE = escbench.Archive(
     "https://github.com/karolpiczak/ESC-10/archive/553c8f1743b9dba6b282e1323c3ca8fa76923448.zip",
     folder="ESC-10",
-    megabytes=40,
+    megabytes=45,
     digests={"*/*.ogg": "0f8a08a1c2bbe407"},
 )
 ESC50_ARCHIVE = escbench.Archive(
