@@ -27,6 +27,7 @@ from escbench.execution.planned import Planned, training_features
 from escbench.files import write_atomically
 from escbench.models.classifier import Classifier
 from escbench.models.pipeline import Pipeline
+from escbench.models.trained_on import TrainedOn
 from escbench.models.weights import TrainedModel, read_weights
 from escbench.results.fold import Fit, Fold
 from escbench.training.fitting import Training
@@ -97,7 +98,8 @@ class FitJob(Job):
         seconds = earlier_seconds + meter.seconds()
         meter.sample_memory()
 
-        model = TrainedModel.of(pipeline, classifier, run.corpus, run.registry)
+        trained_on = [TrainedOn.of(run.corpus, examples.fitted_clips, run.folders.cache)]
+        model = TrainedModel.of(pipeline, classifier, run.corpus, run.registry, trained_on)
         model.save(run.files.weights(self.fold))
         journal.fit = Fit(
             fold=self.fold,

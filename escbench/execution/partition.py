@@ -21,6 +21,7 @@ class Partition(NamedTuple):
     validation: Examples | None
     scored: Examples | None
     scored_clips: Tensor  # the dataset's index of each row of `scored`
+    fitted_clips: list[int]  # the dataset's indices of the clips in `train` and `validation`
 
 
 def partition(
@@ -71,6 +72,7 @@ def partition(
         validation=held_out(validation),
         scored=held_out(scored),
         scored_clips=clip_of[rows_of(segments[scored & unaugmented], count)],
+        fitted_clips=clip_of[rows[train | validation]].unique().tolist(),
     )
 
 

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from escbench.data.audio import MAX_HOURS
 from escbench.errors import UserError
+from escbench.models.trained_on import TrainedOn
 from escbench.registry.choice import Choice
 from escbench.registry.discovery import Plugin, Registry
 from escbench.registry.names import parse, spell, text_of
@@ -30,6 +31,8 @@ class Card(Stored):
     classes: list[str] = Field(min_length=1)
     duration: float = Field(gt=0, le=MAX_HOURS * 3600)
     clip_seconds: float | None = Field(gt=0, le=MAX_HOURS * 3600)
+    # One item for each training that led to these weights. Empty in files that do not say.
+    trained_on: list[TrainedOn] = Field(default=[], repr=False)
 
 
 class Local(Record):

@@ -3,7 +3,7 @@
 The file can be shared: it holds no local path, and names plugins without saying where they are.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -22,6 +22,7 @@ from escbench.files import write_atomically
 from escbench.models.card import WEIGHTS_FORMAT, Card, Local, local_label, shareable_label
 from escbench.models.classifier import Classifier
 from escbench.models.pipeline import Pipeline
+from escbench.models.trained_on import TrainedOn
 from escbench.registry.core import core_provenance
 from escbench.registry.discovery import Registry
 from escbench.results.layout import LOCAL, RunFiles
@@ -43,7 +44,12 @@ class TrainedModel:
 
     @classmethod
     def of(
-        cls, pipeline: Pipeline, classifier: Classifier, corpus: Corpus, registry: Registry
+        cls,
+        pipeline: Pipeline,
+        classifier: Classifier,
+        corpus: Corpus,
+        registry: Registry,
+        trained_on: Sequence[TrainedOn] = (),
     ) -> Self:
         paths: dict[str, str] = {}
         card = Card(
@@ -55,6 +61,7 @@ class TrainedModel:
             classes=corpus.record.classes,
             duration=corpus.record.duration,
             clip_seconds=corpus.clip_seconds,
+            trained_on=list(trained_on),
         )
         files = {
             c.component.title: str(f) for c in pipeline.choices for f in registry.files_of([c])
@@ -149,6 +156,11 @@ def weights_of(run: Run, home: Path, fold: int | None = None) -> list[Path]:
             f"{run.retraining}"
         )
     return paths
+
+
+def trained_on_of(card: Card, run: Run, fold: int) -> list[TrainedOn]:
+    """What a run's fold was trained on. Older weights do not say, but the run's record does."""
+    return card.trained_on or [TrainedOn.of_run(run, fold)]
 
 
 def read_weights(path: Path) -> tuple[Card, dict[str, Tensor]]:
