@@ -12,7 +12,7 @@ from escbench.evaluation.environment import describe_environment
 from escbench.evaluation.macs import count_macs
 from escbench.models.classifier import Classifier
 from escbench.models.pipeline import Pipeline
-from escbench.results.run import Latency
+from escbench.results.latency import Latency
 from escbench.threads import limited_threads
 
 _WARM_UPS = 3

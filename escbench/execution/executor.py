@@ -11,7 +11,8 @@ from escbench.execution.jobs import Job
 from escbench.execution.request import Resources
 from escbench.execution.worker import Failure
 from escbench.registry.discovery import Registry
-from escbench.results.run import Latency, Run
+from escbench.results.latency import Latency
+from escbench.results.run import Run
 from escbench.results.settings import Precision
 from escbench.terminal import say
 from escbench.training.devices import choose_devices, choose_precision

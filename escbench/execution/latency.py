@@ -13,8 +13,9 @@ from escbench.models.network import Network
 from escbench.models.pipeline import Pipeline
 from escbench.models.weights import TrainedModel
 from escbench.registry.discovery import Registry
+from escbench.results.latency import Latency
 from escbench.results.layout import RunFiles
-from escbench.results.run import Latency, Run
+from escbench.results.run import Run
 from escbench.terminal import say
 from escbench.training import randomness
 from escbench.training.devices import reproducible

@@ -15,9 +15,10 @@ from escbench.results.differences import distinctions
 from escbench.results.entries import Entry, group_entries
 from escbench.results.estimate import Estimate
 from escbench.results.fold import Environment
+from escbench.results.latency import Latency
 from escbench.results.ranking import borrowed_spread, rank
 from escbench.results.reported import Reported
-from escbench.results.run import Latency, Run
+from escbench.results.run import Run
 
 Item = TypeVar("Item")
 

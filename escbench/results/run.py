@@ -2,22 +2,21 @@
 
 from datetime import UTC, datetime
 from statistics import fmean
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import Field, computed_field, model_validator
 
 from escbench import protocols
 from escbench.digest import digest
 from escbench.results.dataset_record import DatasetRecord
-from escbench.results.fold import Environment, Fold
+from escbench.results.fold import Fold
+from escbench.results.latency import Latency
 from escbench.results.portable import printable, without_paths
 from escbench.results.record import Count, Stored, index_into
 from escbench.results.response import Response
 from escbench.results.settings import Settings
 
 FORMAT = 2
-
-Milliseconds = Annotated[float, Field(ge=1e-6, lt=1e12)]
 
 
 class About(Stored):
@@ -31,14 +30,6 @@ class About(Stored):
     recipe_epochs: Count | None  # what the recipe itself asks for
     command: str  # reproduces the run
     caveats: list[str] = []  # those that do not follow from the rest of the file
-
-
-class Latency(Stored):
-    """Waveform to label, for one clip of the dataset's duration."""
-
-    median_ms: Milliseconds
-    p95_ms: Milliseconds
-    environment: Environment
 
 
 class Run(Stored):

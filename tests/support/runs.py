@@ -9,7 +9,8 @@ import numpy as np
 from escbench.digest import digest
 from escbench.results.dataset_record import ORIGINAL, DatasetRecord
 from escbench.results.fold import Environment, Epoch, Fold, pack
-from escbench.results.run import About, Latency, Run
+from escbench.results.latency import Latency
+from escbench.results.run import About, Run
 from escbench.results.settings import Code, Part, Settings, entry_id, run_id
 
 ENVIRONMENT = Environment(
