@@ -77,7 +77,7 @@ def test_which_folds_train_validate_and_are_scored(protocol, folds):
 def test_shuffled_segments_scores_each_segment_once_and_never_trains_on_it(sizes, seed):
     view, scored = view_of(sizes), []
     for fold in DATASET.fold_numbers:
-        train, _, test, _ = partition(
+        train, _, test, *_ = partition(
             {"main": view}, PIPELINE, DATASET, protocols.get("shuffled-segments"), fold, seed
         )
         held_out = origins(test, test.segments)
