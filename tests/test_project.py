@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 from statistics import fmean
 
 import pytest
@@ -31,6 +32,14 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+
+
+def test_no_two_classes_share_a_name():
+    sources = (file.read_text(encoding="utf-8") for file in ROOT.glob("escbench/**/*.py"))
+    names = Counter(
+        name for text in sources for name in re.findall(r"^class ([A-Z]\w+)", text, re.M)
+    )
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_every_public_name_exists():

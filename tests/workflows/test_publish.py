@@ -8,6 +8,7 @@ import escbench
 from escbench import UserError, protocols
 from escbench.registry.names import spell
 from escbench.results import settings, verification
+from escbench.results.fold import Epoch
 from escbench.results.store import Store
 from support import cli
 from support.runs import make_dataset, make_part, make_run
@@ -168,6 +169,37 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     os.truncate(path := exported(tmp_path), verification.MAX_BYTES + 1)
     with pytest.raises(UserError, match="limit on a result file is 256 MB"):
         escbench.verify(path)
+
+
+def test_a_run_of_esc50s_size_with_the_longest_recipe_stays_under_a_megabyte(tmp_path):
+    run = make_run(dataset=make_dataset(clips=2000, classes=50), epochs=2000)
+    rounded = [
+        Epoch(**{name: round(value, 4) for name, value in point if value is not None})
+        for point in run.folds[0].curve
+    ]
+    folds = [fold.model_copy(update={"curve": rounded}) for fold in run.folds]
+    file = exported(tmp_path, run.model_copy(update={"folds": folds}))
+    assert file.stat().st_size < 1e6
+    assert escbench.verify(file)[0].folds[0].probabilities.shape == (400, 50)
+
+
+def test_fields_of_a_later_release_are_kept_and_a_later_setting_counts(tmp_path):
+    def grow(run):
+        run["folds"][0]["energy"] = 3
+        run["settings"]["warm_start"] = True
+
+    (later,) = escbench.verify(exported(tmp_path, make_run(), grow, forge_ids=True))
+    assert later.entry != make_run().entry
+    assert json.loads(exported(tmp_path, later).read_text())["folds"][0]["energy"] == 3
+
+
+def test_a_new_option_or_optional_setting_changes_no_id():
+    class Grown(settings.Settings):
+        warm_start: bool = False
+
+    run = make_run()
+    grown = Grown(**dict(run.settings) | {"model": make_part("tiny", added=1)})
+    assert settings.entry_id(grown, run.dataset) == run.entry
 
 
 def test_a_folder_as_people_send_it(tmp_path):
