@@ -50,10 +50,12 @@ def command(
 
 
 def _lines(result: escbench.Prediction) -> list[str]:
+    if not result.top:
+        return [f"{result.path}: no label (silent in mono)"]
     guesses = ", ".join(f"{each.label} {each.probability:.1%}" for each in result.top)
     heard, seconds = f"{result.heard:.1f}", f"{result.seconds:.1f}"
-    cut = f"  (the first {heard} s of {seconds} s, as in training)" * (heard != seconds)
-    return [f"{result.path}: {guesses}{cut}"] + [
+    part = f"  (heard {heard} s of {seconds} s)" * (heard != seconds)
+    return [f"{result.path}: {guesses}{part}"] + [
         f"  {_clock(each.start)} to {_clock(each.end)}  {each.label} {each.probability:.1%}"
         for each in result.timeline or ()
     ]

@@ -75,7 +75,7 @@ def stream(path: Path) -> Iterator[Stream]:
 def load(path: Path, rate: int, seconds: float | None = None) -> np.ndarray:
     """Mono float32 at `rate`, cut or padded with zeros to `seconds` if that is given."""
     with stream(path) as source:
-        return _waveform(source, rate, seconds)
+        return waveform(source, rate, seconds)
 
 
 def cuts(
@@ -92,21 +92,21 @@ def cuts(
     if any(later[0] < earlier[0] for earlier, later in pairwise(spans)):
         raise ValueError("Spans must be sorted by start.")
     with stream(path) as source:
-        window = _Window(source.blocks)
+        cursor = Cursor(source.blocks)
         for start, end in spans:
             first = round(start * source.rate)
             last = None if end is None else max(first + 1, round(end * source.rate))
-            pieces = window.between(first, last)
-            duration = window.decoded / source.rate
+            pieces = cursor.between(first, last)
+            duration = cursor.decoded / source.rate
             if not pieces or (end or 0) > duration + _ROUNDED_TIME:
                 span = f"from {start:g} s" + ("" if end is None else f" to {end:g} s")
                 raise BadAudio(
                     path, f"ends at {duration:g} s, so it has no clip {span}. Correct the times"
                 )
-            yield _waveform(Stream(source.rate, iter(pieces)), rate, seconds)
+            yield waveform(Stream(source.rate, iter(pieces)), rate, seconds)
 
 
-class _Window:
+class Cursor:
     """A view of a stream of blocks that only moves forward."""
 
     def __init__(self, blocks: Iterator[np.ndarray]) -> None:
@@ -127,7 +127,8 @@ class _Window:
         return [block[max(0, first - at) : last - at] for at, block in self._held if at < last]
 
 
-def _waveform(source: Stream, rate: int, seconds: float | None) -> np.ndarray:
+def waveform(source: Stream, rate: int, seconds: float | None) -> np.ndarray:
+    """What `load` gives for a file of these samples."""
     blocks = source.blocks
     if seconds is not None:  # set before resampling, so that it leaves no trace of what was cut
         blocks = _lasting(blocks, max(1, round(seconds * source.rate)))

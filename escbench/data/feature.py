@@ -13,7 +13,7 @@ SHORTEST_SECONDS = 0.25  # shorter waveforms are padded, so that any window fits
 _BLOCK = 1 << 20  # samples that are worked on at a time
 _COPIED = 1 << 24  # samples; a feature gets a copy of a clip up to this long, and may change it
 _SEARCHED = 1 << 14  # samples at a time, in looking for the first sound
-_HALF_A_16_BIT_STEP = 2.0**-16
+SILENCE = 2.0**-16  # half a 16-bit step; a sample that is no larger is digital silence
 
 
 class Shape(NamedTuple):
@@ -120,7 +120,7 @@ def _sounding(waveform: np.ndarray) -> tuple[int, int]:
 
     def silent_samples(wave: np.ndarray) -> int:
         for at in range(0, len(wave), _SEARCHED):
-            if (sounding := np.abs(wave[at : at + _SEARCHED]) > _HALF_A_16_BIT_STEP).any():
+            if (sounding := np.abs(wave[at : at + _SEARCHED]) > SILENCE).any():
                 return at + int(sounding.argmax())
         return 0
 

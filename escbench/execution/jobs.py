@@ -7,7 +7,7 @@ alone, and an unfinished one goes on from what it had saved.
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ import torch
 
 from escbench.accelerate import turns
 from escbench.data.cache import CacheEntry
+from escbench.data.views import MAIN
 from escbench.digest import digest
 from escbench.errors import UserError
 from escbench.evaluation import cost
@@ -26,10 +27,13 @@ from escbench.execution.partition import Partition, partition
 from escbench.execution.planned import Planned, training_features
 from escbench.files import write_atomically
 from escbench.models.classifier import Classifier
+from escbench.models.hearing import longest_silence
 from escbench.models.pipeline import Pipeline
 from escbench.models.trained_on import TrainedOn
 from escbench.models.weights import TrainedModel, read_weights
+from escbench.results.counterpart import final_temperature
 from escbench.results.fold import Fit, Fold
+from escbench.results.store import Store
 from escbench.training.fitting import Training
 
 
@@ -100,7 +104,8 @@ class FitJob(Job):
 
         trained_on = [TrainedOn.of(run.corpus, examples.fitted_clips, run.folders.cache)]
         model = TrainedModel.of(pipeline, classifier, run.corpus, run.registry, trained_on)
-        model.save(run.files.weights(self.fold))
+        card = model.card.model_copy(update=self._for_predicting(examples))
+        replace(model, card=card).save(run.files.weights(self.fold))
         journal.fit = Fit(
             fold=self.fold,
             parameters=cost.parameters(pipeline, classifier),
@@ -116,6 +121,14 @@ class FitJob(Job):
         )
         journal.save(scratch)
         ScoreJob(**vars(self)).score(classifier, examples, journal.fit)
+
+    def _for_predicting(self, examples: Partition) -> dict[str, object]:
+        """The fields of the card that say how the model hears, and how it is calibrated."""
+        if examples.scored is not None:
+            return {"test_silence": longest_silence(examples.scored.views[MAIN])}
+        run, store = self.run, Store(self.run.folders.home)
+        temperature = final_temperature(store, run.settings, run.dataset, run.response)
+        return {"tested": False, "temperature": temperature}
 
 
 class ScoreJob(Job):

@@ -14,7 +14,7 @@ from escbench.registry.discovery import Plugin, Registry
 from escbench.registry.names import parse, spell, text_of
 from escbench.results.layout import LOCAL
 from escbench.results.portable import without_paths
-from escbench.results.record import Record, Stored
+from escbench.results.record import Amount, Record, Stored
 
 WEIGHTS_FORMAT = 2  # format 1 is the same without a checksum
 
@@ -29,6 +29,9 @@ class Card(Stored):
     paths: list[str]  # the tokens that stand for local paths in the three labels above
     code: dict[str, str]  # the version and the edits of each plugin, for messages
     classes: list[str] = Field(min_length=1)
+    tested: bool = True  # false for a final model, which has no test clips
+    test_silence: tuple[Amount, Amount] | None = None  # see `Hearing`; older files do not say
+    temperature: float | None = Field(default=None, ge=0.01, le=100)  # calibrates a final model
     duration: float = Field(gt=0, le=MAX_HOURS * 3600)
     clip_seconds: float | None = Field(gt=0, le=MAX_HOURS * 3600)
     # One item for each training that led to these weights. Empty in files that do not say.

@@ -1,28 +1,26 @@
 """Label audio of any length with trained models."""
 
-import functools
-import math
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from numpy.typing import ArrayLike
 
 from escbench.data import audio
-from escbench.data.views import MAIN
+from escbench.data.feature import SILENCE
+from escbench.data.recording import Recording, Stretch
 from escbench.errors import UserError
 from escbench.folders import PathLike
+from escbench.models.hearing import Hearing
 from escbench.models.weights import TrainedModel
+from escbench.results.calibration import calibrated
 from escbench.training.devices import reproducible
 
-_ABOUT_A_CLIP = 1.5  # times the length to which the dataset cut its clips
-_LONGEST_WHOLE = 600.0  # seconds; bounds the memory that features take
-_SHORTEST_WINDOW = 1.0
-_SILENT = 2.0**-16  # resampling leaves digital silence not quite zero
-
-AtRate = Callable[[int], np.ndarray]  # a waveform at any rate
+Audio = PathLike | ArrayLike
 
 
 @dataclass(frozen=True)
@@ -35,78 +33,119 @@ class Guess:
 class Window:
     start: float
     end: float
-    label: str
+    label: str | None
     probability: float
 
 
 @dataclass(frozen=True)
 class Prediction:
-    path: str
-    label: str
-    probability: float
+    path: str | None  # None for an array
+    label: str | None  # None for silence, and below the least probability that was asked for
+    probability: float | None  # of the likeliest class; None for silence
     top: list[Guess]
-    seconds: float  # the file's length
-    heard: float  # how much of it the label rests on
+    seconds: float  # the recording's length
+    heard: float  # the seconds of sound that the label rests on
     timeline: list[Window] | None
 
 
 class Predictor:
-    """One fold's model, or the mean of several folds' probabilities."""
+    """A final model, one fold's model, or the mean of several folds' probabilities.
 
-    def __init__(self, models: Sequence[TrainedModel], device: torch.device) -> None:
-        self._models, self._device = models, device
-        self._card, self._pipeline = models[0].card, models[0].pipeline
-        self.classes = self._card.classes
+    `temperature` calibrates the probabilities, as the last step. With None they stay raw.
+    """
 
-    def predict(self, path: PathLike, *, top: int = 1, timeline: bool = False) -> Prediction:
+    def __init__(
+        self,
+        models: Sequence[TrainedModel],
+        device: torch.device,
+        hearing: Hearing,
+        temperature: float | None = None,
+    ) -> None:
+        self.models, self.device = models, device
+        self.hearing, self.temperature = hearing, temperature
+        self.classes = models[0].card.classes
+
+    def predict(
+        self,
+        path: Audio,
+        *,
+        rate: int | None = None,
+        top: int = 1,
+        timeline: bool = False,
+        min_probability: float = 0.0,
+    ) -> Prediction:
+        """Label a file, or an array of samples at `rate`."""
         if top < 1:
             raise UserError(f"Ask for at least one label, not {top}.")
-        decode = functools.partial(audio.load, Path(path).expanduser())
-        whole, rate = functools.cache(decode), self._pipeline.features[MAIN].rate
-        seconds, fixed = len(whole(rate)) / rate, self._card.clip_seconds
-        is_long = seconds > (_ABOUT_A_CLIP * fixed if fixed else _LONGEST_WHOLE)
-        windows = self._windows(whole, seconds) if is_long or timeline else {}
+        check_probability(min_probability)
+        name, recording = open_audio(path, rate)
+        seconds = round(recording.seconds, 3)
+        if not recording.sounds:
+            return Prediction(name, None, None, [], seconds, 0.0, [] if timeline else None)
+
+        first, last = self.hearing.stretch(recording)
+        is_long = last - first > self.hearing.longest_clip * recording.rate
+        stretches = self.hearing.windows((first, last), recording.rate)
+        windows = dict(self._label(recording, stretches)) if is_long or timeline else {}
         if is_long:
-            probabilities = torch.stack(list(windows.values())).mean(0)
+            raw = np.mean(list(windows.values()), axis=0)
         else:
-            probabilities = self._label(
-                functools.partial(decode, seconds=fixed) if fixed else whole
-            )
-        guesses = self._guesses(probabilities, top)
-        labelled = [Window(*span, **vars(self._guesses(p, 1)[0])) for span, p in windows.items()]
+            if self.hearing.clip_seconds:
+                last = min(last, first + round(self.hearing.clip_seconds * recording.rate))
+            [(_, raw)] = self._label(recording, [(first, last)], silent_too=True)
+
+        def window(stretch: Stretch) -> Window:
+            start, end = (round(at / recording.rate, 3) for at in stretch)
+            [best] = self._guesses(windows[stretch], 1)
+            return Window(start, end, _sure_label(best, min_probability), best.probability)
+
+        guesses = self._guesses(raw, top)
         return Prediction(
-            path=str(path),
-            **vars(guesses[0]),
+            path=name,
+            label=_sure_label(guesses[0], min_probability),
+            probability=guesses[0].probability,
             top=guesses,
-            seconds=round(seconds, 3),
-            heard=round(seconds if is_long else min(seconds, fixed or seconds), 3),
-            timeline=labelled if timeline else None,
+            seconds=seconds,
+            heard=round(recording.sound_within((first, last)), 3),
+            timeline=list(map(window, windows)) if timeline else None,
         )
 
-    def _windows(self, whole: AtRate, seconds: float) -> dict[tuple[float, float], Tensor]:
-        """Each is labelled as a clip. The last ends with the file; silent ones are left out."""
-        fixed, main = self._card.clip_seconds, self._pipeline.features[MAIN].rate
-        length = fixed or max(self._card.duration, _SHORTEST_WINDOW)
-        count = max(1, math.ceil(round(seconds / length, 3)))
-        starts = [max(0.0, min(number * length, seconds - length)) for number in range(count)]
+    def _label(
+        self, recording: Recording, stretches: Sequence[Stretch], silent_too: bool = False
+    ) -> Iterator[tuple[Stretch, np.ndarray]]:
+        """Each stretch that has sound, with its raw probabilities as a clip."""
+        for stretch, pieces in zip(stretches, recording.read(stretches), strict=True):
+            if silent_too or any(np.abs(piece).max() > SILENCE for piece in pieces):
+                yield stretch, self._probabilities(pieces, recording.rate)
 
-        def window(start: float, rate: int) -> np.ndarray:
-            first, samples = round(start * rate), round(length * rate)
-            piece = whole(rate)[first : first + samples]
-            return np.pad(piece, (0, samples - len(piece))) if fixed else piece
+    def _probabilities(self, pieces: Sequence[np.ndarray], own_rate: int) -> np.ndarray:
+        @cache
+        def waveform(rate: int) -> np.ndarray:
+            source = audio.Stream(own_rate, iter(pieces))
+            return audio.waveform(source, rate, self.hearing.clip_seconds)
 
-        spans = {}
-        sounding = [each for each in starts if np.abs(window(each, main)).max() > _SILENT]
-        for start in sounding or starts[:1]:
-            span = round(start, 3), round(min(start + length, seconds), 3)
-            spans[span] = self._label(functools.partial(window, start))
-        return spans
+        with reproducible(self.device):
+            spans = self.models[0].pipeline.spans(waveform)
+            folds = torch.cat([each.classifier.label(spans).clips for each in self.models])
+        return folds.mean(0).numpy()
 
-    def _label(self, waveform: AtRate) -> Tensor:
-        with reproducible(self._device):
-            spans = self._pipeline.spans(waveform)
-            return torch.cat([each.classifier.label(spans).clips for each in self._models]).mean(0)
+    def _guesses(self, raw: np.ndarray, count: int) -> list[Guess]:
+        probabilities = calibrated(raw, self.temperature)
+        order = np.argsort(-raw, kind="stable")[:count]
+        return [Guess(self.classes[each], float(probabilities[each])) for each in order]
 
-    def _guesses(self, probabilities: Tensor, count: int) -> list[Guess]:
-        order = probabilities.argsort(descending=True, stable=True)[:count].tolist()
-        return [Guess(self.classes[each], probabilities[each].item()) for each in order]
+
+def open_audio(given: Audio, rate: int | None) -> tuple[str | None, Recording]:
+    """A file's name or None, and its recording. Only an array needs `rate`."""
+    if isinstance(given, str | os.PathLike):
+        return str(given), Recording.of_file(Path(given).expanduser())
+    return None, Recording.of_array(given, rate)
+
+
+def check_probability(least: float) -> None:
+    if not 0 <= least <= 1:
+        raise UserError(f"The least probability lies between 0 and 1, as 0.8 does, not {least}.")
+
+
+def _sure_label(guess: Guess, least: float) -> str | None:
+    return guess.label if guess.probability >= least else None

@@ -3,15 +3,20 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import torch
+
 from escbench.arguments import several
 from escbench.data import audio
 from escbench.errors import UserError
 from escbench.folders import PathLike
 from escbench.models.card import Local
+from escbench.models.hearing import Hearing
 from escbench.models.predictor import Prediction, Predictor
 from escbench.models.weights import TrainedModel, weights_of
 from escbench.registry.discovery import Plugin, Registry
+from escbench.results.counterpart import final_temperature
 from escbench.results.run import Run
+from escbench.terminal import say
 from escbench.training.devices import choose_devices
 from escbench.workflows.runs import open_store
 
@@ -29,11 +34,29 @@ def load_model(
     if (file := Path(name).expanduser()).suffix.lower() == ".safetensors":
         if fold is not None:
             raise UserError(f"{file} holds one fold already. Leave out --fold.")
-        return Predictor([TrainedModel.load(file, Registry(plugins), target, own=False)], target)
+        model = TrainedModel.load(file, Registry(plugins), target, own=False)
+        return _predictor([model], target, one_fold=True, temperature=model.card.temperature)
     store = open_store(home)
-    first, *others = weights_of(store.find(name), store.home, fold)
+    found = store.find(name)
+    first, *others = weights_of(found, store.home, fold)
     model = TrainedModel.load(first, Local.beside(first).registry(plugins), target)
-    return Predictor([model, *(model.with_weights(path, target) for path in others)], target)
+    models = [model, *(model.with_weights(path, target) for path in others)]
+    temperature = model.card.temperature
+    if not (temperature or model.card.tested):  # its counterpart may have run since
+        temperature = final_temperature(store, found.settings, found.dataset, found.response)
+    return _predictor(models, target, fold is not None, temperature)
+
+
+def _predictor(
+    models: list[TrainedModel], device: torch.device, one_fold: bool, temperature: float | None
+) -> Predictor:
+    card = models[0].card
+    if not (temperature or card.tested):
+        say(
+            "This final model is not calibrated: when it was trained, its settings had not been "
+            "tested. Run them without --protocol, and name the final run by its id."
+        )
+    return Predictor(models, device, Hearing.of(card, one_fold), temperature)
 
 
 def predict(

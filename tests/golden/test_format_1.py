@@ -10,6 +10,7 @@ import shutil
 import sqlite3
 import tarfile
 from contextlib import closing
+from statistics import fmean
 
 import pytest
 
@@ -62,10 +63,14 @@ def test_the_weights_predict_as_they_did(old, unpacked):
     clips = sorted((unpacked / "tones").glob("*.wav"))
     assert len(old["predictions"]) == 4
     for run, expected in old["predictions"].items():
-        found = escbench.predict(run, clips, plugins=unpacked / "tiny.py")
-        assert [each.label for each in found] == [label for label, _ in expected]
-        probabilities = [probability for _, probability in expected]
-        assert [each.probability for each in found] == pytest.approx(probabilities, abs=1e-4)
+        # Fold by fold, since only then is the silence at the end of some clips still heard.
+        folds = [
+            escbench.predict(run, clips, fold=fold, top=2, plugins=unpacked / "tiny.py")
+            for fold in escbench.find_run(run).fold_numbers
+        ]
+        for (label, probability), *found in zip(expected, *folds, strict=True):
+            mean = fmean(g.probability for each in found for g in each.top if g.label == label)
+            assert mean == pytest.approx(probability, abs=1e-4)
 
 
 def test_built_ins_reuse_their_folds_and_gain_seeds(old, unpacked):

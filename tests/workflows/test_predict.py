@@ -98,19 +98,18 @@ def test_the_default_is_the_mean_of_the_folds(trained):
 def test_a_long_recording_is_heard_to_its_end(trained, tmp_path):
     model, parts = escbench.load_model("tiny"), [trained.paths[0], trained.paths[-1]]
     (first, rate), (last, _) = map(soundfile.read, parts)
-    first[-rate // 40 :] = last[: rate // 40] = 0  # or resampling rings into the gap
     long = write_clip(tmp_path / "long.wav", np.concatenate([first, 0 * first, last]), rate)
     found, alone = (
         model.predict(long, top=6, timeline=True),
         [model.predict(p, top=6) for p in parts],
     )
     assert [(each.start, each.end) for each in found.timeline] == [(0, 2), (4, 6)]
-    assert distribution(found) == pytest.approx(np.mean([*map(distribution, alone)], 0), abs=0.02)
-    assert found.heard == found.seconds == 6
+    assert distribution(found) == pytest.approx(np.mean([*map(distribution, alone)], 0))
+    assert (found.heard, found.seconds) == (4, 6)
 
     longer = write_clip(tmp_path / "longer.wav", np.concatenate([first, last[: rate // 2]]), rate)
     text = cli("predict", "tiny", longer, "--timeline").stdout
-    assert "the first 2.0 s of 2.5 s" in text
+    assert "heard 2.0 s of 2.5 s" in text
     assert "0:00.5 to  0:02.5" in text
 
 

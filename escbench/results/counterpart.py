@@ -1,0 +1,33 @@
+"""The tested counterpart of a final model: the same settings, scored on held-out clips."""
+
+from escbench import protocols
+from escbench.results.calibration import temperature_of
+from escbench.results.dataset_record import DatasetRecord
+from escbench.results.entries import Entry, group_entries
+from escbench.results.response import Response, differences
+from escbench.results.settings import Settings, design_id
+from escbench.results.store import Store
+
+
+def counterpart(
+    store: Store, settings: Settings, dataset: DatasetRecord, response: Response
+) -> Entry | None:
+    """The entry under the default protocol, which also keeps the last epoch, if it has run.
+
+    Its code must have behaved in the same way, and its split must not leak.
+    """
+    tested = settings.model_copy(update={"protocol": protocols.DEFAULT})
+    runs = [
+        run
+        for run in store.of_design(design_id(tested, dataset))
+        if not (run.dataset.leaks or differences(run.response, response))
+    ]
+    return max(group_entries(runs), key=lambda entry: len(entry.runs[0].folds), default=None)
+
+
+def final_temperature(
+    store: Store, settings: Settings, dataset: DatasetRecord, response: Response
+) -> float | None:
+    """What calibrates a final model, if its counterpart has run."""
+    entry = counterpart(store, settings, dataset, response)
+    return temperature_of(entry.runs) if entry else None
