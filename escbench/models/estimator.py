@@ -1,5 +1,6 @@
 """A scikit-learn classifier as a model."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,6 +9,7 @@ from torch import Tensor
 
 from escbench.data.views import MAIN
 from escbench.models.classifier import Classifier
+from escbench.terminal import say
 from escbench.training.examples import Examples
 from escbench.training.fitting import Training
 
@@ -57,4 +59,7 @@ class Estimator(Classifier):
         self._state = dict(state)
         seeds = [name for name in self.estimator.get_params() if name.endswith("random_state")]
         self.estimator.set_params(**dict.fromkeys(seeds, int(state["seed"])))
-        self.estimator.fit(state["vectors"].numpy(), state["labels"].numpy())
+        with warnings.catch_warnings(record=True) as caught:  # they speak of arrays, not of clips
+            self.estimator.fit(state["vectors"].numpy(), state["labels"].numpy())
+        if any(each.category.__name__ == "ConvergenceWarning" for each in caught):
+            say("The classifier reached its limit of iterations before it converged.")

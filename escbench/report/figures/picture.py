@@ -5,10 +5,14 @@ from __future__ import annotations
 import io
 import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
+from rich.cells import cell_len
+
+from escbench.report.figures.fonts import with_fonts
 from escbench.results.portable import printable
 
 if TYPE_CHECKING:
@@ -56,6 +60,9 @@ class Picture(ABC):
     def draw(self, figure: Figure) -> None: ...
 
     def render(self, format: Format = "png") -> bytes:
+        return with_fonts(partial(self._render, format))
+
+    def _render(self, format: Format, fonts: Sequence[str]) -> bytes:
         from matplotlib import style
         from matplotlib.figure import Figure
         from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -66,7 +73,7 @@ class Picture(ABC):
         height = body + _MARGIN + 0.3 + _LINE * len(lines)
         layout = ConstrainedLayoutEngine(rect=(0, 0, 1, body / height), w_pad=0.06, h_pad=0.06)
         file = io.BytesIO()
-        with style.context(_STYLE, after_reset=True):
+        with style.context(_STYLE | {"font.family": list(fonts)}, after_reset=True):
             figure = Figure((width, height), layout=layout)
             left, top = _MARGIN / width, 1 - _MARGIN / height
             figure.text(left, top, printable(self.title), size=12, weight="bold", va="top")
@@ -85,7 +92,7 @@ def labels(names: Iterable[str]) -> list[str]:
 
 
 def label_inches(names: Iterable[str]) -> float:
-    return 0.075 * max(map(len, labels(names)))
+    return 0.075 * max(map(cell_len, labels(names)))
 
 
 def pitch(count: int, roomy: float) -> tuple[float, float]:
