@@ -215,6 +215,11 @@ def test_a_playlist_is_bad_audio(tmp_path, monkeypatch, load, playlist, name):
         load(playlist.format(tmp_path / "real.aac").encode(), name)
 
 
+def test_a_tag_in_another_encoding_does_no_harm(load):
+    m4a = by_pyav("ipod", "aac")
+    assert_whole(load(m4a.replace(b"Lavf", b"L\xe4\xffv").replace(b"Handler", b"H\xe4ndler")))
+
+
 def test_a_film_without_sound_is_named(load):
     with av.open(buffer := io.BytesIO(), "w", "mp4") as film:
         stream = film.add_stream("mpeg4", 1, width=16, height=16)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Generator, Iterator
 from itertools import chain, groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import soundfile
@@ -102,8 +102,11 @@ def _read(sound: soundfile.SoundFile, count: int, subtype: str) -> np.ndarray:
 def _by_pyav(source: PartReader) -> Iterator[Block]:
     import av
 
+    # Before release 19, PyAV stops at a tag that is not UTF-8 unless it is told not to.
+    is_strict = int(av.__version__.partition(".")[0]) < 19
+    lenient: dict[str, Any] = {"metadata_errors": "ignore"} if is_strict else {}
     try:
-        container = av.open(source, "r", container_options=_ONE_FILE_ONLY, metadata_errors="ignore")
+        container = av.open(source, "r", container_options=_ONE_FILE_ONLY, **lenient)
     except av.FFmpegError:
         raise Unusable(
             "is unreadable: it is damaged, or in no format that escbench knows. "
