@@ -1,5 +1,6 @@
 PYTHON ?= python3
-# The release that the published CPU figures were measured with. Any from 2.11 works.
+# The release that the published CPU figures were measured with. Any from 2.11 works, and one is
+# taken where this has no wheel, as on Python 3.15 or macOS 13.
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
@@ -39,7 +40,8 @@ versions: .venv/installed-dev
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet "$(TORCH)" --editable .
+	$(BIN)/pip install --quiet "$(TORCH)" || echo "Could not install $(TORCH). Trying another release."
+	$(BIN)/pip install --quiet --editable .
 	touch $@
 
 .venv/installed-dev: .venv/installed

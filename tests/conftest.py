@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from support import REAL_DATA
+from support.skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")

@@ -176,7 +176,7 @@ def test_links_in_an_archive_are_not_followed(tmp_path):
 def test_the_plugin_in_the_manual_works(tmp_path):
     names = [f"{label}/{fold}-{label}{fold}-A.wav" for label in ("owl", "wren") for fold in (1, 2)]
     body = zipped({f"top/{name}": write_clip(tmp_path / name).read_bytes() for name in names})
-    code = (ROOT / "docs" / "datasets.md").read_text().split("```python")[-1].split("```")[0]
+    code = (ROOT / "docs" / "datasets.md").read_text("utf-8").split("```python")[-1].split("```")[0]
     with serving(body) as (url, _):
         code = re.sub(r'"https://.*?"', repr(url), code).replace(', md5="..."', "")
         (plugin := tmp_path / "birds.py").write_text(code)

@@ -47,7 +47,8 @@ def test_four_runs_at_once_lose_nothing(tmp_path):
     assert sorted((run["seed"], run["complete"]) for run in runs) == [(n, True) for n in range(3)]
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize("how", ["SIGINT", "SIGKILL"])
 def test_workers_end_with_the_command(how, home):
     # Tests that a shell runs in the background inherit an ignored SIGINT.
     terminal = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
@@ -57,7 +58,7 @@ def test_workers_end_with_the_command(how, home):
         assert process.poll() is None, process.communicate()
         time.sleep(0.1)
     workers = psutil.Process(process.pid).children(recursive=True)
-    (os.killpg if how == signal.SIGINT else os.kill)(process.pid, how)
+    (os.killpg if how == "SIGINT" else os.kill)(process.pid, signal.Signals[how])
     _, messages = process.communicate(timeout=30)
     _, alive = psutil.wait_procs(workers, timeout=5)
     assert process.returncode != 0

@@ -1,4 +1,5 @@
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import pytest
 @pytest.fixture(scope="module")
 def slurm():
     """A running one-node cluster, which Slurm's commands in this process then address."""
+    if sys.platform != "linux":
+        pytest.skip("needs Linux")
     pytest.importorskip("submitit")
     with (
         tempfile.TemporaryDirectory() as folder,  # short, since it holds sockets

@@ -72,7 +72,7 @@ def test_users_text_stays_text_in_the_report(choice, tmp_path):
     dataset = make_dataset(classes=5).model_copy(update={"classes": [*AWKWARD, r"$\frac$"]})
     rows = [escbench.Row(label) for label in AWKWARD[:3]]
     findings(choice, dataset, rows).document().write(tmp_path / "page.html")
-    page = (tmp_path / "page.html").read_text()
+    page = (tmp_path / "page.html").read_text("utf-8")
     assert "&lt;script&gt;alert(1)" in page
     assert not any(text in page for text in (AWKWARD[0], AWKWARD[3]))
 

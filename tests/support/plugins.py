@@ -1,10 +1,9 @@
 """Small plugins for tests of training. Load this file with `plugins=PLUGINS`."""
 
-import os
 import random
-import signal
 from pathlib import Path
 
+import psutil
 import torch
 from torch import nn
 
@@ -38,7 +37,7 @@ class Quirk(nn.Module):
         if self.kind == "raises":
             raise KeyError("a plugin's own fault")
         if self.kind == "crashes":
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
         if self.kind == "greedy":
             return x + torch.empty(2**60, dtype=torch.uint8, device=x.device).sum()
         return x

@@ -24,7 +24,7 @@ def test_an_audit_measures_what_each_split_lets_a_model_see(tmp_path):
         assert run.settings.protocol == row["protocol"]
         assert run.about.title == "speck + logmel[bands=8] + negate"
         assert row["segment_accuracy"] == fmean(fold.segment_accuracy for fold in run.folds)
-    assert "What shuffling adds" in Path(result["report"]).read_text()
+    assert "What shuffling adds" in Path(result["report"]).read_text("utf-8")
 
     printed = cli("audit", *parts, *flags).stdout
     line = next(each for each in printed.splitlines() if each.startswith("shuffled-clips "))

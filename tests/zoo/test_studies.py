@@ -40,7 +40,7 @@ def rows(result):
 
 def test_each_study_reports_every_row_claim_and_figure(results):
     for name, result in results.items():
-        page = Path(result["report"]).read_text()
+        page = Path(result["report"]).read_text("utf-8")
         counts = len(result["rows"]), len(result["claims"]), page.count("data:image/png")
         assert counts == STUDIES[name]
         assert len({row["entry"] for row in result["rows"]}) == len(result["rows"])
