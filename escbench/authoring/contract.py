@@ -10,10 +10,8 @@ from escbench.authoring import sounds
 from escbench.authoring.clauses import Clause, Finding, require, try_clauses
 from escbench.authoring.feature_contract import FeatureContract
 from escbench.authoring.model_contract import ModelContract
-from escbench.data.check import DataCheck
-from escbench.data.corpus import inspect
+from escbench.data.corpus import examine
 from escbench.data.feature import Shape
-from escbench.data.sources import find_source
 from escbench.folders import Folders
 from escbench.registry.choice import Choice
 from escbench.registry.components import model
@@ -80,7 +78,7 @@ def _variants(contract: ModelContract, rate: int = 16000) -> None:
 
 
 def _dataset(label: str, registry: Registry, folders: Folders) -> None:
-    report = DataCheck.of(inspect(find_source(label, registry, folders), folders.cache, True))
+    _, report = examine(label, registry, folders, thorough=True)
     require(
         report.ok,
         f"{len(report.bad_files):,} files cannot be used, and {len(report.leaks):,} recordings "

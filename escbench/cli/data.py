@@ -52,12 +52,15 @@ def check(dataset: str, as_json: bool, **options: Any) -> None:
     if not report.ok:
         raise click.ClickException(
             f"{report.dataset} cannot be run. Bad files: {len(report.bad_files):,}. "
-            f"Leaks: {len(report.leaks):,}."
+            f"Leaks: {len(report.leaks):,}. {report.cure}".rstrip()
         )
 
 
 def _show(report: escbench.DataCheck) -> None:
-    click.echo(f"{report.summary}\nFingerprint: {report.fingerprint}\n")
+    click.echo(f"{report.summary}\nFingerprint: {report.fingerprint}")
+    if report.edition or report.fold_origin == "official":
+        click.echo(f"Edition: {report.edition or 'unknown'}")
+    click.echo()
     _show_counts(report.counts)
     seconds = report.seconds
     lengths = ", ".join(f"{key} {seconds[key]:.2f} s" for key in ("shortest", "median", "longest"))
@@ -66,8 +69,8 @@ def _show(report: escbench.DataCheck) -> None:
         "Formats": [f"{count:,} x {kind}" for kind, count in report.formats.items()],
         "Notes": report.notes,
         "Recordings that span folds (allowed)": report.spanning,
-        "Duplicates (allowed)": report.duplicates,
-        "Leaks (keep each in one fold, or give no folds)": report.leaks,
+        "Clips that share audio (allowed)": report.duplicates,
+        "Leaks": report.leaks,
         "Bad files": [f"{path} {fault}." for path, fault in report.bad_files.items()],
     }
     for title, lines in sections.items():
@@ -77,7 +80,7 @@ def _show(report: escbench.DataCheck) -> None:
         click.echo("\nEvery file decodes, and the dataset is ready to run.")
 
 
-def _show_counts(counts: dict[str, dict[int, int]]) -> None:
+def _show_counts(counts: dict[str, dict[int | str, int]]) -> None:
     from rich.table import Table
 
     from escbench.terminal import stdout
@@ -87,7 +90,7 @@ def _show_counts(counts: dict[str, dict[int, int]]) -> None:
     for start in range(0, len(folds), _MOST_COLUMNS):
         shown = folds[start : start + _MOST_COLUMNS]
         table = Table(box=None, pad_edge=False, collapse_padding=True)
-        table.add_column("class / fold", overflow="fold")
+        table.add_column("class" if "train" in folds else "class / fold", overflow="fold")
         for heading in [*shown, "all"]:
             table.add_column(str(heading), justify="right", no_wrap=True)
         for name, row in [*counts.items(), ("all", totals)]:

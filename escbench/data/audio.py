@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -169,13 +169,16 @@ def _sized(wave: np.ndarray, length: int) -> np.ndarray:
     return wave[:length] if len(wave) >= length else np.pad(wave, (0, length - len(wave)))
 
 
-def describe(path: Path) -> Sound:
+def describe(path: Path, listen: Callable[[np.ndarray, int], None] | None = None) -> Sound:
+    """`listen` is given each mono block and its rate, so that it needs no pass of its own."""
     with closing(_blocks(path)) as blocks:
         first = next(blocks)
         samples, seconds, peak, mono_peak = xxhash.xxh3_128(seed=first.rate), Fraction(), 0.0, 0.0
         for block in chain([first], blocks):
             mono = _mono(block.samples)
             samples.update(mono.data)
+            if listen:
+                listen(mono, block.rate)
             seconds += Fraction(len(mono), block.rate)
             peak = max(peak, float(np.abs(block.samples).max()))
             mono_peak = max(mono_peak, float(np.abs(mono).max()))

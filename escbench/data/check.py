@@ -1,11 +1,18 @@
 """What `escbench data check` reports."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import Self
+from typing import get_args
 
-from escbench.data.corpus import Inspection, summary
+from escbench.data.dataset import Clip
+from escbench.data.folds import Overlap, alike, connected
+from escbench.data.naming import some
+from escbench.data.options import DatasetOptions
+from escbench.data.shared_audio import Link
+from escbench.data.survey import Facts
+from escbench.results.dataset_record import DatasetRecord, Side
 
 
 @dataclass(frozen=True)
@@ -14,56 +21,160 @@ class DataCheck:
     summary: str
     fingerprint: str
     fold_origin: str
+    recordings_known: bool
     clips: int
-    counts: dict[str, dict[int, int]]  # clips, by class and then by fold
+    counts: dict[str, dict[int | str, int]]  # clips, by class and then by fold or side
     formats: dict[str, int]  # files, the commonest kind first
-    seconds: dict[str, float]  # shortest, median, longest and total
+    seconds: dict[str, float]  # of the clips: shortest, median, longest and total
     bad_files: dict[str, str]  # each path's fault
-    leaks: list[str]  # across folds under one label, which `run` refuses
+    leaks: list[str]  # recordings and audio in two folds, or on two sides, under one label
+    cure: str  # what to do about the leaks; empty if there are none, or the user allows them
     spanning: list[str]  # the other recordings that span folds
-    duplicates: list[str]  # the other sets of identical audio
+    duplicates: list[str]  # the other sets of clips that share audio
     notes: list[str]
+    edition: str = ""
 
     @property
     def ok(self) -> bool:
         """Whether `run` would accept the dataset."""
-        return not self.bad_files and not self.leaks
+        return not self.bad_files and not self.cure
 
-    @classmethod
-    def of(cls, found: Inspection) -> Self:
-        record = found.record
-        sounds = [each.sound for each in found.facts if each.sound]
-        lengths = [sound.seconds for sound in sounds] or [0.0]
-        formats = Counter(
-            f"{sound.encoding}, {sound.rate / 1000:g} kHz, {_channels(sound.channels)}"
-            for sound in sounds
+
+def check(
+    record: DatasetRecord,
+    clips: Sequence[Clip],
+    facts: Sequence[Facts],
+    links: Sequence[Link],
+    notes: Sequence[str],
+    options: DatasetOptions,
+) -> DataCheck:
+    files = {str(clip.path): each.sound for clip, each in zip(clips, facts, strict=True)}
+    formats = Counter(
+        f"{sound.encoding}, {sound.rate / 1000:g} kHz, {_channels(sound.channels)}"
+        for sound in files.values()
+        if sound
+    )
+    lengths = clip_lengths(clips, facts)
+    places = [side for side in get_args(Side) if side in record.sides] or record.fold_numbers
+    cells = Counter(zip(record.labels, record.sides or record.folds, strict=True))
+    counts = {
+        name: {place: cells[label, place] for place in places}
+        for label, name in enumerate(record.classes)
+    }
+    leaks, spanning, duplicates = _overlaps(clips, facts, links, record.fold_origin == "official")
+    cure = ""
+    if leaks and options.values.get("leaks") == "allow":
+        notes = [*notes, "The split leaks, so its results are marked and never ranked."]
+    elif leaks:
+        cure = (
+            "Keep each of them in one fold or on one side, or give no folds to have them generated."
+            f" To run it as it is, marked and never ranked: {options.adding(leaks='allow')}"
         )
-        cells = Counter(zip(record.labels, record.folds, strict=True))
-        folds = record.fold_numbers
-        allowed = [each for each in found.overlaps if not found.refuses(each)]
-        return cls(
-            dataset=record.name,
-            summary=summary(record),
-            fingerprint=record.fingerprint,
-            fold_origin=record.fold_origin,
-            clips=len(record.clips),
-            counts={
-                name: {fold: cells[label, fold] for fold in folds}
-                for label, name in enumerate(record.classes)
-            },
-            formats=dict(formats.most_common()),
-            seconds={
-                "shortest": min(lengths),
-                "median": median(lengths),
-                "longest": max(lengths),
-                "total": sum(lengths),
-            },
-            bad_files={str(path): fault for path, fault in found.bad_files},
-            leaks=[str(each) for each in found.leaks],
-            spanning=[str(each) for each in allowed if each.kind == "recording"],
-            duplicates=[str(each) for each in allowed if each.kind == "audio"],
-            notes=found.notes,
-        )
+    return DataCheck(
+        dataset=record.name,
+        summary=_summary(record),
+        fingerprint=record.fingerprint,
+        fold_origin=record.fold_origin,
+        recordings_known=record.recordings_known,
+        clips=len(clips),
+        counts=counts,
+        formats=dict(formats.most_common()),
+        seconds={
+            "shortest": min(lengths),
+            "median": median(lengths),
+            "longest": max(lengths),
+            "total": sum(lengths),
+        },
+        bad_files={
+            str(clip.path): each.fault
+            for clip, each in zip(clips, facts, strict=True)
+            if each.fault
+        },
+        leaks=list(map(str, leaks)),
+        cure=cure,
+        spanning=list(map(str, spanning)),
+        duplicates=list(map(str, duplicates)),
+        notes=[*notes, *_class_notes(counts), *_sound_notes(clips, facts)],
+    )
+
+
+def clip_lengths(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[float]:
+    """In seconds, of the clips that were decoded. It is never empty."""
+    return [
+        min(clip.end or each.sound.seconds, each.sound.seconds) - clip.start
+        for clip, each in zip(clips, facts, strict=True)
+        if each.sound and not each.fault
+    ] or [0.0]
+
+
+def _summary(record: DatasetRecord) -> str:
+    division = f"{len(record.fold_numbers)} {record.fold_origin} folds"
+    if sides := Counter(record.sides):
+        sizes = ", ".join(f"{sides[side]:,} {side}" for side in get_args(Side) if sides[side])
+        division = f"one {record.fold_origin} split ({sizes})"
+    return (
+        f"{record.title}: {len(record.clips):,} clips from {len(set(record.groups)):,} recordings, "
+        f"{len(record.classes)} classes, {division}."
+    )
+
+
+def _overlaps(
+    clips: Sequence[Clip], facts: Sequence[Facts], links: Sequence[Link], official: bool
+) -> tuple[list[Overlap], list[Overlap], list[Overlap]]:
+    """The leaks, the other recordings that span folds, and the other clips that share audio."""
+
+    def sharing(members: list[int]) -> Overlap:
+        kinds = {((sound := facts[i].sound) and sound.samples, clips[i].cut) for i in members}
+        subject = "identical audio" if len(kinds) == 1 else "shared audio"
+        return Overlap(subject, [clips[index] for index in members])
+
+    recordings = [
+        Overlap(f"recording {clips[members[0]].group}", [clips[index] for index in members])
+        for members in connected(alike([clip.group for clip in clips]))
+    ]
+    under_one_label = [
+        (one, other) for one, other in links if clips[one].label == clips[other].label
+    ]
+    suspects = [*recordings, *map(sharing, connected(under_one_label))]
+    # Official folds are the benchmark as published, so they always pass.
+    leaks = [] if official else [each for each in suspects if each.leaks]
+    leaking = {clip.id for each in leaks for clip in each.clips}
+    spanning = [each for each in recordings if each.spans_folds and (official or not each.leaks)]
+    # That cuts of one file overlap is no news, unless they are in different folds.
+    duplicates = [
+        each
+        for each in map(sharing, connected(links))
+        if (each.spans_folds or len({clip.path for clip in each.clips}) > 1)
+        and not leaking.issuperset(clip.id for clip in each.clips)
+    ]
+    return leaks, spanning, duplicates
+
+
+def _class_notes(counts: dict[str, dict[int | str, int]]) -> list[str]:
+    filled = {
+        name: {place for place, n in row.items() if n} for name, row in sorted(counts.items())
+    }
+    places = next(iter(counts.values())).keys()
+    if "train" in places:
+        lone = [name for name, each in filled.items() if each and "train" not in each]
+        sparse = [name for name, each in filled.items() if "train" in each and "test" not in each]
+        subjects = "Never trained on", "Never tested"
+    else:
+        lone = [name for name, each in filled.items() if len(each) == 1]
+        sparse = [name for name, each in filled.items() if 1 < len(each) < len(places)]
+        subjects = "In one fold only, so never trained on when tested", "Absent from some folds"
+    notes = [f"{subjects[0]}: {some(lone)}. Add recordings of these classes."] if lone else []
+    return notes + ([f"{subjects[1]}: {some(sparse)}."] if sparse else [])
+
+
+def _sound_notes(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[str]:
+    sounds = [(clip.id, each.sound) for clip, each in zip(clips, facts, strict=True) if each.sound]
+    notes = []
+    if silent := [id for id, sound in sounds if sound.silent]:
+        notes.append(f"Silent, but used like any other: {some(silent)}.")
+    if faint := [id for id, sound in sounds if sound.cancels]:
+        notes.append(f"The channels cancel when mixed to mono; keep one: {some(faint)}.")
+    return notes
 
 
 def _channels(count: int) -> str:

@@ -1,4 +1,4 @@
-"""Labelled clips in folds."""
+"""Labelled clips: as a plugin lists them, and once they are checked."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,6 +22,13 @@ class Clip:
     label: str
     fold: int | None = None  # without folds, escbench generates them
     group: str = ""  # the source recording; a clip without one stands alone
+    split: str = ""  # train, validation or test, in place of a fold
+    start: float = 0.0  # in seconds, for a clip that is cut from a longer file
+    end: float | None = None
+
+    @property
+    def cut(self) -> Cut:
+        return self.start, self.end
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,7 @@ class Dataset:
     fixed_length: bool = False  # cut or pad every clip to `duration`
     fold_origin: FoldOrigin = "given"
     edition: "Callable[[Corpus], str] | None" = None  # names the audio, or gives "" if it cannot
+    notes: Sequence[str] = ()  # shown to the user when it is opened
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,7 @@ class Corpus:
     paths: Sequence[Path]
     argument: str  # what to give `--dataset` to get it again, with no local folder in it
     cuts: Sequence[Cut] = ()  # empty if every clip is a whole file
+    sounds: Sequence[audio.Sound] = ()  # of each clip's file; empty if the files were not decoded
 
     @property
     def clip_seconds(self) -> float | None:

@@ -1,80 +1,89 @@
-"""Folds that keep related clips together, and the search for clips that straddle given ones."""
+"""Folds that keep each recording together, and the search for those that straddle given ones."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from escbench.data.dataset import Clip
+from escbench.data.shared_audio import Link
 from escbench.dealing import deal_recordings
 from escbench.errors import UserError
 
 FOLDS = 5
+_SHOWN = 6  # clips of one overlap
 
 
 @dataclass(frozen=True)
 class Overlap:
-    """Clips that share a source recording, or hold identical audio."""
+    """Clips that come from one recording, or share audio."""
 
-    kind: Literal["recording", "audio"]
+    subject: str  # such as "recording 7" or "identical audio"
     clips: Sequence[Clip]
 
     @property
     def spans_folds(self) -> bool:
-        return len({clip.fold for clip in self.clips}) > 1
+        return len(set(map(place, self.clips))) > 1
 
     @property
     def leaks(self) -> bool:
-        """Whether a model could be tested on what it was trained on, under the same label."""
-        pairs = {(clip.label, clip.fold) for clip in self.clips}
+        """Whether some of them are in two folds, or on two sides, under the same label."""
+        pairs = {(clip.label, place(clip)) for clip in self.clips}
         return len(pairs) > len({label for label, _ in pairs})
 
     def __str__(self) -> str:
-        examples = {(clip.fold, clip.label): clip for clip in self.clips}.values()
-        shown = list(examples) if len(examples) > 1 else self.clips[:3]
-        places = ", ".join(f"{clip.id} ({clip.label}, fold {clip.fold})" for clip in shown)
-        subject = f"recording {shown[0].group}" if self.kind == "recording" else "identical audio"
-        return f"{subject}: {places}"
+        examples = {(place(clip), clip.label): clip for clip in self.clips}.values()
+        shown = list(examples)[:_SHOWN] if len(examples) > 1 else self.clips[:3]
+        places = ", ".join(f"{clip.id} ({clip.label}, {place(clip)})" for clip in shown)
+        return f"{self.subject}: {places}"
 
 
-def overlaps(clips: Sequence[Clip], sounds: Sequence[str]) -> list[Overlap]:
-    """Recordings that span folds, and all identical audio. `sounds` has one digest a clip."""
-    recordings = [Overlap("recording", each) for each in _sharing(clips, [c.group for c in clips])]
-    copies = [Overlap("audio", each) for each in _sharing(clips, sounds)]
-    return [each for each in recordings if each.spans_folds] + copies
+def place(clip: Clip) -> str:
+    return clip.split or f"fold {clip.fold}"
 
 
-def generate(clips: Sequence[Clip], sounds: Sequence[str]) -> list[int]:
-    """Stratified folds from 1 that split no group and no identical audio, whatever the order."""
-    units = _inseparable(clips, sounds)
-    if len(set(units)) < 2:
-        raise UserError(
-            "All clips share one group or hold the same audio, so none can be held out. "
-            "Give each source recording a group of its own."
-        )
-    return deal_recordings([c.id for c in clips], [c.label for c in clips], units, FOLDS)
+def alike(keys: Sequence[Hashable]) -> Iterator[Link]:
+    """Links between the clips that have the same key. An empty key links nothing."""
+    first: dict[Hashable, int] = {}
+    for index, key in enumerate(keys):
+        if key and first.setdefault(key, index) != index:
+            yield first[key], index
 
 
-def _sharing(clips: Sequence[Clip], keys: Sequence[str]) -> list[list[Clip]]:
-    sets = defaultdict(list)
-    for clip, key in zip(clips, keys, strict=True):
-        sets[key].append(clip)
-    return [members for key, members in sets.items() if key and len(members) > 1]
-
-
-def _inseparable(clips: Sequence[Clip], sounds: Sequence[str]) -> list[int]:
-    """A number for each clip, shared by those that a group or their audio links."""
-    leaders = list(range(len(clips)))
+def connected(links: Iterable[Link]) -> list[list[int]]:
+    """The sets of clips that the links connect, in order. Clips without a link are left out."""
+    leaders: dict[int, int] = {}
 
     def leader(index: int) -> int:
-        while leaders[index] != index:
+        while leaders.setdefault(index, index) != index:
             leaders[index] = leaders[leaders[index]]
             index = leaders[index]
         return index
 
-    for keys in ([clip.group for clip in clips], sounds):
-        first: dict[str, int] = {}
-        for index, key in enumerate(keys):
-            if key:
-                leaders[leader(index)] = leader(first.setdefault(key, index))
-    return [leader(index) for index in range(len(clips))]
+    for one, other in links:
+        leaders[leader(other)] = leader(one)
+    members = defaultdict(list)
+    for index in sorted(leaders):
+        members[leader(index)].append(index)
+    return list(members.values())
+
+
+def recordings(clips: Sequence[Clip], links: Iterable[Link]) -> list[str]:
+    """Each clip's group, once groups are merged through the links. A lone clip's is its id."""
+    groups = [clip.group or clip.id for clip in clips]
+    for members in connected([*alike([clip.group for clip in clips]), *links]):
+        name = min(
+            [clips[i].group for i in members if clips[i].group] or [clips[i].id for i in members]
+        )
+        for index in members:
+            groups[index] = name
+    return groups
+
+
+def generate(clips: Sequence[Clip], groups: Sequence[str]) -> list[int]:
+    """Stratified folds from 1 that divide no group, whatever the order of the clips."""
+    if len(set(groups)) < 2:
+        raise UserError(
+            "All clips share one group, one file or the same audio, so none can be held out. Add "
+            "recordings, or list the clips in a manifest that has a group, fold or split column."
+        )
+    return deal_recordings([c.id for c in clips], [c.label for c in clips], groups, FOLDS)

@@ -1,153 +1,235 @@
-"""A user's CSV file with one row a clip."""
+"""A user's table with one row a clip."""
 
-import csv
-import difflib
 import os
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from escbench.data import columns as headings
 from escbench.data.audio import SUFFIXES
-from escbench.data.dataset import Clip
-from escbench.data.naming import named_by_file, some, tidy
+from escbench.data.columns import RAVEN_SUFFIX, find_columns, folds_in, seconds_in
+from escbench.data.dataset import WHOLE, Clip, Cut, Dataset
+from escbench.data.naming import named_by_file, plain, some, tidy, visible
+from escbench.data.options import DatasetOptions
+from escbench.data.sides import side_word, split_level
+from escbench.data.tables import Table, names_audio, read_table
 from escbench.errors import UserError
 
-MAX_ROWS = 2_000_000  # blank ones too; a spreadsheet saves 1,048,576 at most
-MAX_MEGABYTES = 256
-
-# Each column's accepted headings, the best first.
-_HEADINGS = {
-    "path": ("path", "filepath", "file", "filename"),
-    "label": ("label", "class", "category"),
-    "fold": ("fold",),
-    "group": ("group",),
-}
-_SEPARATORS = ",;\t|"
-_TITLE_LINES = 50
-_FOLD = re.compile(r"(?:fold[ _-]?)?(\d{1,9})(?:[.,]0+)?", re.IGNORECASE)
+_AUDIO_FOLDER = re.compile(r"audio|wav|clip|sound|recording")
+_SAMPLED = 20  # rows by which a folder is judged to hold a manifest's audio
 
 
-def read_manifest(file: Path) -> tuple[list[Clip], list[str]]:
-    """The clips, and notes on what was left unused."""
-    rows = _rows(file)
-    _, header = next(rows)
-    columns = _columns(file, header)
-    clips: list[Clip] = []
-    lines: dict[str, int] = {}
-    groups: dict[str, str] = {}
-    for line, row in rows:
-        if not any(row) or row == header:
-            continue
-        where = f"{file}, line {line}"
-        if any(row[len(header) :]):
-            raise UserError(
-                f"{where} has more cells than the header. Quote any value that holds the separator."
-            )
-        cells = {name: row[i] if i < len(row) else "" for name, i in columns.items()}
-        if blank := [name for name in ("path", "label") if not cells[name]]:
-            raise UserError(f"{where} has no {blank[0]}. Fill it in, or remove the row.")
-        if any("\n" in cell or "\r" in cell for cell in cells.values()):
-            raise UserError(f"{where} has a line break inside a value. Check its quotes.")
-        path = _path(cells["path"], file.parent)
-        if (first := lines.setdefault(path, line)) != line:
-            raise UserError(f"{where} repeats {cells['path']} from line {first}. Keep one row.")
-        # Two spellings of a group must not put one recording on both sides.
-        group = tidy(cells.get("group", ""))
-        group = groups.setdefault(group.casefold(), group)
-        fold = _fold(cells.get("fold", ""), where)
-        clips.append(Clip("", Path(path), tidy(cells["label"]), fold, group))
-    notes = []
-    unused = [name for i, name in enumerate(header) if name and i not in columns.values()]
-    if unused and len(columns) < len(_HEADINGS):
-        notes.append(f"Unused columns: {some(unused, 8)}. Those read are {', '.join(_HEADINGS)}.")
-    if unlisted := _unlisted(set(lines)):
+def read_manifests(files: Sequence[Path], options: DatasetOptions) -> Dataset:
+    """The clips of some tables, and of those that the options `validation` and `test` name."""
+    notes: list[str] = []
+    clips = [clip for file in files for clip in _clips(_table(file, options), options, notes)]
+    if lists := [side for side in ("validation", "test") if side in options.values]:
+        clips = [replace(clip, fold=None, split=clip.split or "train") for clip in clips]
+    for side in lists:
+        if not os.path.isfile(file := options.file(side, files[0].parent)):  # noqa: PTH113
+            raise UserError(f"There is no file {file}. Give {side}= relative to the manifest.")
+        held_out = _clips(_table(file, options), options, notes)
+        clips += [replace(clip, fold=None, split=side) for clip in held_out]
+    if "split" not in options.values and not any(c.split or c.fold is not None for c in clips):
+        clips = _split_by_folders(clips)
+    if unlisted := _unlisted({str(clip.path) for clip in clips}):
         notes.append(f"Audio beside the listed clips is not in the manifest: {some(unlisted)}.")
-    return named_by_file(clips), notes
+    return Dataset(named_by_file(clips), notes=list(dict.fromkeys(notes)))
 
 
-def _rows(file: Path) -> Iterator[tuple[int, list[str]]]:
-    """Line numbers and cells, from the header on."""
-    if file.stat().st_size > MAX_MEGABYTES << 20:
-        raise UserError(f"{file} is past the limit of {MAX_MEGABYTES} MB for a manifest. Split it.")
-    try:
-        with file.open(encoding="utf-8-sig", newline="") as text:
-            lines = list(islice(text, MAX_ROWS + _TITLE_LINES + 1))
-    except UnicodeDecodeError:
-        raise UserError(
-            f'{file} is not UTF-8 text. Save a manifest as "CSV UTF-8"; unpack an archive.'
-        ) from None
-    line = 1
-    try:
-        start, separator = _find_header(file, lines[:_TITLE_LINES])
-        line += start
-        if len(lines) - start - 1 > MAX_ROWS:
-            raise UserError(f"{file} is past the limit of {MAX_ROWS:,} rows. Use fewer clips.")
-        reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
-        for row in reader:
-            yield line, [cell.strip() for cell in row]
-            line = start + reader.line_num + 1
-    except csv.Error as error:
-        raise UserError(
-            f"{file}, line {line} is not valid CSV: {error}. Check its quotes."
-        ) from None
+def manifests_in(folder: Path, options: DatasetOptions) -> list[Path]:
+    """The tables that label a folder's audio, as Hugging Face and Raven lay them out."""
+    patterns = ("metadata.csv", "metadata.jsonl", f"*{RAVEN_SUFFIX}")
+    files = [
+        file
+        for depth in ("", "*/", "data/*/")
+        for pattern in patterns
+        for file in sorted(folder.glob(depth + pattern))
+        if file.is_file() and not any(part[0] == "." for part in file.relative_to(folder).parts)
+    ]
+    return [file for file in dict.fromkeys(files) if _labels_its_folder(file, options)]
 
 
-def _find_header(file: Path, lines: list[str]) -> tuple[int, str]:
-    widest: list[str] = []
-    for number, line in enumerate(lines):
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            headings = set(map(_plain, cells))
-            if all(headings.intersection(_HEADINGS[name]) for name in ("path", "label")):
-                return number, separator
-            widest = max(widest, [cell.strip()[:40] for cell in cells if cell.strip()], key=len)
-    raise UserError(
-        f"{file} needs a header with the columns path and label, and optionally fold and group. "
-        f"Found: {some(widest, 10) or 'nothing'}."
-    )
+def _labels_its_folder(file: Path, options: DatasetOptions) -> bool:
+    with file.open("rb") as content:
+        first = content.readline(1 << 16).decode(errors="replace")
+    cells = set(map(plain, re.split(r"[,;:\t]", first)))
+    is_theirs = "file_name" in first or file.name.endswith(RAVEN_SUFFIX)
+    return is_theirs and not cells.isdisjoint(headings.wanted("label", options))
 
 
-def _columns(file: Path, header: list[str]) -> dict[str, int]:
-    headings = [_plain(cell) for cell in header]
-    columns = {}
-    for name, accepted in _HEADINGS.items():
-        if heading := next((each for each in accepted if each in headings), None):
-            if headings.count(heading) > 1:
-                raise UserError(f"{file} has two columns named {heading}. Keep one.")
-            columns[name] = headings.index(heading)
-        # To overlook a misspelt fold or group column would let recordings leak.
-        elif close := [each for each in headings if _resembles(each, name)]:
+def _table(file: Path, options: DatasetOptions) -> Table:
+    needed = [headings.wanted(name, options) for name in headings.required(file.name)]
+
+    def is_header(cells: list[str]) -> bool:
+        return all(set(map(plain, cells)).intersection(each) for each in needed)
+
+    return read_table(file, is_header)
+
+
+def _clips(table: Table, options: DatasetOptions, notes: list[str]) -> list[Clip]:
+    columns = find_columns(table, options)
+    unused = [each for i, each in enumerate(table.header) if each and i not in columns.values()]
+    if unused and not ("group" in columns and {"fold", "split"}.intersection(columns)):
+        notes.append(f"Unused columns: {some(unused, 8)}.")
+    blank = [""] * len(table.rows)
+    cells = {name: _text_in(table, columns, name) or blank for name in ("path", "label", "group")}
+    splits = _splits_in(table, columns, options) or blank
+    folds: Sequence[int | None] = [None] * len(table.rows)
+    if "fold" in columns and splits is blank:
+        folds = folds_in(table, columns["fold"])
+    elif "fold" in columns:
+        notes.append(f"The split is used. For the folds, give {options.adding(split='none')}")
+    if "path" not in columns:
+        cells["path"] = [_recording_of(table.file, options)] * len(table.rows)
+    paths = _located(table.file, cells["path"], cells["label"], folds, options, notes)
+    cuts = _cuts_in(table, columns, options)
+    spellings: dict[str, str] = {}
+    clips = []
+    for row in _distinct_rows(table, paths, cuts, cells["label"]):
+        # Two spellings of a group must not put one recording on both sides.
+        group = tidy(cells["group"][row])
+        group = spellings.setdefault(visible(group).casefold(), group)
+        label = tidy(cells["label"][row])
+        clips.append(Clip("", Path(paths[row]), label, folds[row], group, splits[row], *cuts[row]))
+    return clips
+
+
+def _text_in(table: Table, columns: dict[str, int], name: str) -> list[str]:
+    cells = table.column(columns[name]) if name in columns else []
+    for row, cell in enumerate(cells):
+        if name != "group" and not visible(cell):
+            raise UserError(f"{table.place(row)} has no {name}. Fill it in, or remove the row.")
+        if "\n" in cell or "\r" in cell:
+            raise UserError(f"{table.place(row)} has a line break in a value. Check its quotes.")
+    return cells
+
+
+def _splits_in(table: Table, columns: dict[str, int], options: DatasetOptions) -> list[str]:
+    """Nothing, unless the clips are on at least two sides."""
+    cells = table.column(columns["split"]) if "split" in columns else []
+    if not any(cells):
+        return []
+    for row, cell in enumerate(cells):
+        if not side_word(cell):
+            heading = table.header[columns["split"]]
+            instead = {"fold": heading} if cell.isdecimal() else {"split": "none"}
             raise UserError(
-                f"{file} has a column {header[headings.index(close[0])]!r} but none named {name}. "
-                f"Rename it to {name} if that is what it holds, and to something else if not."
+                f"{table.place(row)} has the split {cell!r}. Write train, validation or test. "
+                f"If {heading} is no fixed split, give {options.adding(**instead)}"
             )
-    return columns
+    return cells if len(set(map(side_word, cells))) > 1 else []
 
 
-def _resembles(heading: str, name: str) -> bool:
-    alike = heading.startswith(name) or difflib.get_close_matches(name, [heading], cutoff=0.75)
-    return bool(alike) and not heading.startswith("folder")
+def _cuts_in(table: Table, columns: dict[str, int], options: DatasetOptions) -> list[Cut]:
+    if "start" not in columns:
+        return [WHOLE] * len(table.rows)
+    names = ["start", "end" if "end" in columns else "duration"]
+    names.append("offset" if "offset" in columns else "start")
+    times = seconds_in(table, [columns[name] for name in names], options.adding(start="none"))
+    cuts: list[Cut] = []
+    for row, (start, end, offset) in enumerate(zip(*times, strict=True)):
+        start = start or 0.0
+        if end is not None and "duration" in columns:
+            end += start
+        if end is not None and end <= start:
+            raise UserError(
+                f"{table.place(row)} starts at {start:g} s and ends at {end:g} s. "
+                "A clip must end after it starts."
+            )
+        shift = 0.0 if offset is None else offset - start
+        # To the microsecond, so that the digits that a spreadsheet drops make no difference.
+        cuts.append((round(start + shift, 6), None if end is None else round(end + shift, 6)))
+    return cuts
 
 
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]+", "", heading.casefold())
+def _distinct_rows(
+    table: Table, paths: list[str], cuts: list[Cut], labels: list[str]
+) -> Iterator[int]:
+    has_views = "view" in map(plain, table.header)  # Raven lists a selection once for each
+    rows: dict[tuple[str, Cut], int] = {}
+    for row, clip in enumerate(zip(paths, cuts, strict=True)):
+        first = rows.setdefault(clip, row)
+        if first == row:
+            yield row
+        elif labels[first] != labels[row] or not has_views:
+            cause = "" if labels[first] == labels[row] else " A clip cannot have several labels."
+            raise UserError(
+                f"{table.place(row)} repeats {Path(clip[0]).name} from line {table.lines[first]}."
+                f"{cause} Keep one row."
+            )
 
 
-def _path(text: str, folder: Path) -> str:
+def _recording_of(table: Path, options: DatasetOptions) -> str:
+    """Raven saves the selections of `dawn.wav` as `dawn.Table.1.selections.txt`."""
+    stem = re.sub(r"(?i)(\.[^.]+\.\d+)?\.selections\.txt$", "", table.name)
+    folder = options.file("audio", table.parent) if "audio" in options.values else table.parent
+    names = (stem + each for suffix in SUFFIXES for each in (suffix, suffix.upper()))
+    return next((name for name in names if os.path.isfile(folder / name)), f"{stem}.wav")  # noqa: PTH113
+
+
+def _located(
+    file: Path,
+    written: list[str],
+    labels: list[str],
+    folds: Sequence[int | None],
+    options: DatasetOptions,
+    notes: list[str],
+) -> list[str]:
+    """Each row's file: from the manifest's folder, or else from the one nearby that has them."""
     # Plain strings, because pathlib would take most of the time on a large manifest.
-    written = text.replace("\\", "/")
-    if written.startswith("~/"):
-        written = str(Path.home()) + written[1:]
-    return os.path.join(folder, os.path.normpath(written))  # noqa: PTH118
+    home = f"{Path.home().as_posix()}/"
+    written = [text.replace("\\", "/") for text in written]
+    written = [home + text[2:] if text.startswith("~/") else text for text in written]
+
+    def path(row: int, folder: Path, within: str = "") -> str:
+        inner = within.format(label=labels[row], fold=folds[row])
+        return os.path.normpath(os.path.join(folder, inner, written[row]))  # noqa: PTH118
+
+    rows = range(len(written))
+    is_named = "audio" in options.values
+    first = options.file("audio", file.parent) if is_named else file.parent
+    if any(os.path.exists(path(row, first)) for row in rows):  # noqa: PTH110
+        return [path(row, first) for row in rows]
+    sample = rows[:: len(rows) // _SAMPLED + 1]
+    fitting = {
+        os.path.realpath(path(0, folder, within)).lower(): (folder, within)
+        for folder in ([first] if is_named else _nearby(file))
+        for within in ("", "{label}", "fold{fold}")
+        if 2 * sum(os.path.isfile(path(row, folder, within)) for row in sample) > len(sample)  # noqa: PTH113
+    }
+    routes = [Path(os.path.relpath(each, file.parent)).as_posix() for each, _ in fitting.values()]
+    if len(fitting) > 1:
+        raise UserError(
+            f"The files that {file} lists are in several folders: {some(routes)}. "
+            f"Choose one, as in {options.adding(audio=routes[0])}"
+        )
+    folder, within = next(iter(fitting.values()), (first, ""))
+    if folder != first:
+        notes.append(f"The audio is read from {folder}.")
+    return [path(row, folder, within) for row in rows]
 
 
-def _fold(text: str, where: str) -> int | None:
-    if not text:
-        return None
-    if not (number := _FOLD.fullmatch(text)):
-        raise UserError(f"{where} has the fold {text!r}. Write a whole number, such as 1.")
-    return int(number[1])
+def _nearby(file: Path) -> list[Path]:
+    """Where published datasets keep their audio: beside the manifest, or beside its folder."""
+    own, above = file.parent, file.parent.parent
+    inside = [
+        folder
+        for folder in sorted(own.glob("*/"))
+        if _AUDIO_FOLDER.search(folder.name.lower()) or folder.name == file.stem
+    ]
+    # The folders beside its own may be other datasets, so only the plainest names count.
+    beside = [above / name for name in ("audio", "Audio", "wav", "wavs", "clips")]
+    return [own, above, *inside, *beside]
+
+
+def _split_by_folders(clips: list[Clip]) -> list[Clip]:
+    """Rows that lead into `train/` and `test/` are a split, even without a column to say so."""
+    folders = [clip.path.parts[:-1] for clip in clips]
+    if (level := split_level(set(folders))) is None:
+        return clips
+    return [replace(clip, split=each[level]) for clip, each in zip(clips, folders, strict=True)]
 
 
 def _unlisted(listed: set[str]) -> list[str]:
@@ -155,8 +237,7 @@ def _unlisted(listed: set[str]) -> list[str]:
     return sorted(
         entry.name
         for folder in folders
+        if os.access(folder, os.R_OK)
         for entry in os.scandir(folder)
-        if entry.path not in listed
-        and entry.name.lower().endswith(SUFFIXES)
-        and not entry.name.startswith(".")
+        if entry.path not in listed and names_audio(entry.name) and not entry.name.startswith(".")
     )

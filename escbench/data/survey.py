@@ -1,5 +1,6 @@
 """Facts about many audio files, found on every core and remembered until a file changes."""
 
+import base64
 import json
 import os
 import time
@@ -13,7 +14,7 @@ from pathlib import Path
 import loky
 import xxhash
 
-from escbench.data import audio, decoding
+from escbench.data import audio, decoding, landmarks
 from escbench.data.audio import BadAudio, Sound
 from escbench.digest import digest
 from escbench.files import write_atomically
@@ -30,6 +31,7 @@ class Facts:
     content: str = ""  # digest of the file's bytes
     sound: Sound | None = None  # if it was decoded
     fault: str = ""
+    landmarks: bytes = b""  # if it was decoded
 
 
 Memo = dict[str, tuple[str, Facts]]  # by path: the file's stamp, and its facts
@@ -37,12 +39,11 @@ Memo = dict[str, tuple[str, Facts]]  # by path: the file's stamp, and its facts
 
 def survey(paths: Sequence[Path], cache: Path, decode: bool) -> list[Facts]:
     """One item a path. Without `decode`, files are only hashed."""
-    decoder = digest_files(
-        [Path(audio.__file__), *sorted(Path(decoding.__file__).parent.glob("*.py"))]
-    )
+    sources = [Path(audio.__file__), Path(landmarks.__file__)]
+    decoder = digest_files([*sources, *sorted(Path(decoding.__file__).parent.glob("*.py"))])
     file = cache / "surveys" / f"{digest([decoder, str(paths[0].parent)])}.json"
     memo = _recall(file)
-    stamps = {str(path): _stamp(path) for path in paths}
+    stamps = {name: _stamp(path) for name, path in {str(path): path for path in paths}.items()}
     stale = [
         name
         for name, stamp in stamps.items()
@@ -81,20 +82,23 @@ def _examine_all(paths: Sequence[Path], decode: bool) -> list[Facts]:
 
 
 def _examine(path: Path, decode: bool) -> Facts:
+    finder = landmarks.Finder()
     try:
         # Decoding is also what explains a file that cannot be read.
-        sound = audio.describe(path) if decode or not os.access(path, os.R_OK) else None
+        wanted = decode or not os.access(path, os.R_OK)
+        sound = audio.describe(path, finder.listen) if wanted else None
     except BadAudio as error:
         return Facts(fault=error.fault)
     with path.open("rb", buffering=0) as file:
-        return Facts(file_digest(file, xxhash.xxh3_128).hexdigest(), sound)
+        content = file_digest(file, xxhash.xxh3_128).hexdigest()
+    return Facts(content, sound, landmarks=finder.finish())
 
 
 def _recall(file: Path) -> Memo:
     try:
         return {
-            name: (stamp, Facts(content, sound and Sound(**sound)))
-            for name, stamp, content, sound in json.loads(file.read_bytes())
+            name: (stamp, Facts(content, sound and Sound(**sound), "", base64.b64decode(marks)))
+            for name, stamp, content, sound, marks in json.loads(file.read_bytes())
         }
     except (OSError, ValueError, TypeError):
         return {}
@@ -102,9 +106,13 @@ def _recall(file: Path) -> Memo:
 
 def _remember(file: Path, memo: Memo) -> None:
     rows = [
-        (name, stamp, facts.content, facts.sound and vars(facts.sound))
+        (name, stamp, facts.content, facts.sound and vars(facts.sound), _as_text(facts.landmarks))
         for name, (stamp, facts) in memo.items()
         if stamp and not facts.fault
     ]
     with suppress(OSError):  # it only saves time
         write_atomically(file, json.dumps(rows))
+
+
+def _as_text(octets: bytes) -> str:
+    return base64.b64encode(octets).decode()

@@ -11,6 +11,7 @@ import pydantic
 from escbench import protocols
 from escbench.data.corpus import open_corpus
 from escbench.data.dataset import Corpus
+from escbench.data.hearing import refuse_lost_sound
 from escbench.data.views import MAIN
 from escbench.digest import digest
 from escbench.errors import UserError
@@ -92,6 +93,8 @@ class Planner:
         corpus = self.corpus(request.dataset)
         record = corpus.record
         pipeline, choice = choose_parts(request, self.registry, record.duration)
+        rate = max(feature.rate for feature in pipeline.features.values())
+        refuse_lost_sound(corpus, rate, pipeline.views[MAIN])
         recipe = build_recipe(choice, record, request.epochs)
         response, built = probe(pipeline, choice, recipe, len(record.classes))
         views = {name: part_of(view) for name, view in pipeline.views.items()}

@@ -20,26 +20,33 @@ _OPTION = re.compile(
 
 def parse(text: str) -> tuple[str, dict[str, str]]:
     """Split `tiny[width=64]` into its name and its options, which are still text."""
-    malformed = UserError(
-        f"Cannot read {text!r}. Write name or name[option=value,other=value], "
-        "with quotes around a value that holds a comma or a bracket. For several, repeat the flag."
-    )
     if not (call := _CALL.fullmatch(text)):
-        raise malformed
+        raise _malformed(text)
+    return call["name"], parse_options(call["options"] or "", text)
+
+
+def parse_options(inside: str, text: str) -> dict[str, str]:
+    """The options that stand between the brackets of `text`."""
     options: dict[str, str] = {}
-    rest = call["options"] or ""
-    while rest.strip():
-        if not (option := _OPTION.match(rest)):
-            raise malformed
+    while inside.strip():
+        if not (option := _OPTION.match(inside)):
+            raise _malformed(text)
         key = option["key"].replace("-", "_")
         if key in options:
             raise UserError(f"{text!r} sets {key} twice. Keep one of the values.")
         try:
             options[key] = _value(option)
         except json.JSONDecodeError:
-            raise malformed from None
-        rest = rest[option.end() :]
-    return call["name"], options
+            raise _malformed(text) from None
+        inside = inside[option.end() :]
+    return options
+
+
+def _malformed(text: str) -> UserError:
+    return UserError(
+        f"Cannot read {text!r}. Write name or name[option=value,other=value], "
+        "with quotes around a value that holds a comma or a bracket. For several, repeat the flag."
+    )
 
 
 def _value(option: re.Match[str]) -> str:

@@ -10,14 +10,20 @@ from escbench.digest import digest
 _START = r"(?:file:|~[\w.-]*|\.\.|[A-Za-z]:)?[/\\](?=\S)"
 _WHOLE = re.compile(_START)
 _QUOTED = r'(?:[^"\\]|\\.)'
+_NEAR_AUDIO = r'(?: (?<=[\[,]audio=) | (?<=[\[,]audio=") ) \.\./'  # says how a dataset is laid out
 _WITHIN = re.compile(
-    rf"""(?<==") (?:{_QUOTED}*\+)? {_START} {_QUOTED}*  # a quoted option runs to its quote,
+    rf"""(?!{_NEAR_AUDIO}) (?:
+      (?<==") (?:{_QUOTED}*\+)? {_START} {_QUOTED}*  # a quoted option runs to its quote,
     | (?<=[=+]) {_START} [^,\]]*                        # a bare one to the next,
     | (?<=[\s,\[('"]) {_START} .*                       # and in prose nothing marks a path's end
-    """,
+    )""",
     re.VERBOSE,
 )
 _FOLDER_FLAGS = ("--home", "--data", "--cache")
+
+
+def is_local_path(text: str) -> bool:
+    return bool(_WHOLE.match(text))
 
 
 def without_paths(value: Any) -> Any:

@@ -30,7 +30,7 @@ _USES: dict[str, Use] = {"safetensors": "weights", "unfinished": "checkpoints"}
 
 @dataclass(frozen=True)
 class OwnFile:
-    """A file, or the folder of an unfinished fold or of a submission to Slurm."""
+    """A file, or the folder of an unfinished fold, a Slurm submission or an unpacked dataset."""
 
     path: Path
     use: Use
@@ -55,7 +55,8 @@ class OwnFile:
 
     @property
     def _is_folder(self) -> bool:
-        return self.use == "checkpoints" and self.path.is_dir() and not self.path.is_symlink()
+        may_be = self.use == "checkpoints" or self.path.parent.name == "unpacked"
+        return may_be and self.path.is_dir() and not self.path.is_symlink()
 
 
 def slurm_folder(home: Path) -> Path:
@@ -93,6 +94,8 @@ def run_items(files: RunFiles) -> Iterator[OwnFile]:
 
 
 def cache_items(cache: Path) -> Iterator[OwnFile]:
+    for path in (cache / "unpacked").glob("[0-9a-f]" * 16):
+        yield OwnFile(path, "cache", lock=path.with_suffix(".lock"))
     for folder in ("features", "surveys"):
         for path in (cache / folder).glob("*"):
             partial = _PARTIAL.fullmatch(path.name)

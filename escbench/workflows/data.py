@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from escbench.data.check import DataCheck
-from escbench.data.corpus import inspect, open_corpus
+from escbench.data.corpus import examine, open_corpus
 from escbench.data.dataset import Corpus
-from escbench.data.sources import find_source
 from escbench.folders import Folders, PathLike
 from escbench.registry.discovery import Plugin, Registry
 
@@ -30,5 +29,5 @@ def check_data(
 ) -> DataCheck:
     """Decode every clip, and report counts, formats, bad files, duplicates and leaks."""
     folders = Folders.resolve(data=data, cache=cache)
-    source = find_source(dataset, Registry(plugins), folders)
-    return DataCheck.of(inspect(source, folders.cache, thorough=True))
+    _, report = examine(dataset, Registry(plugins), folders, thorough=True)
+    return report

@@ -40,6 +40,6 @@ def test_check_reports_everything_at_once(tmp_path):
     assert report["duplicates"] == [
         "identical audio: copy1.wav (dog, fold 1), copy2.wav (dog, fold 1)"
     ]
-    assert [note.split()[-1] for note in report["notes"]] == ["quiet.wav.", "phase.wav."]
+    assert [note.split()[-1] for note in report["notes"][1:]] == ["quiet.wav.", "phase.wav."]
     assert report["seconds"]["longest"] == 1
     assert "Bad files: 2. Leaks: 1." in cli("data", "check", file, status=1).stderr

@@ -16,7 +16,8 @@ ROWS = st.lists(st.tuples(LABELS, KEYS, KEYS), min_size=2, max_size=60)
 def generate(rows):
     """Rows of id, label, group and audio digest, to each id's fold."""
     clips = [Clip(str(id), Path(), label, group=group) for id, label, group, _ in rows]
-    numbers = folds.generate(clips, [row[3] for row in rows])
+    groups = folds.recordings(clips, folds.alike([row[3] for row in rows]))
+    numbers = folds.generate(clips, groups)
     return {row[0]: fold for row, fold in zip(rows, numbers, strict=True)}
 
 

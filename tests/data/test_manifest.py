@@ -3,12 +3,14 @@ import io
 from contextlib import suppress
 
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from escbench import UserError
-from escbench.data import manifest
-from escbench.data.manifest import read_manifest
+from escbench import UserError, load_dataset
+from escbench.data import tables
+from escbench.data.manifest import read_manifests
+from escbench.data.options import DatasetOptions
+from support.datasets import manifest
 
 CLEAN = "path,label,fold,group\naudio/a.wav,01,1,x\naudio/b.wav,NA,2,y\n"
 
@@ -27,7 +29,7 @@ def read(tmp_path_factory):
                 clip.fold,
                 clip.group,
             )
-            for clip in read_manifest(file)[0]
+            for clip in read_manifests([file], DatasetOptions(file.name)).clips
         ]
 
     return read
@@ -72,9 +74,9 @@ def test_ordinary_variants_read_alike(read, text):
         ("path,label,Fold number\na.wav,x,1", "'Fold number' but none named fold"),
         ("title\npath,label\na.wav,", "line 3 has no label"),
         ("path,label\na.wav,dog, barking", "line 2 has more cells"),
-        ("path,label,fold\na.wav,dog,test", "line 2 has the fold 'test'"),
+        ("path,label,fold\na.wav,dog,one", "line 2 has the fold 'one'"),
         ("path,label,fold\na.wav,dog,1.5", "line 2 has the fold '1.5'"),
-        ("path,label\na.wav,dog\n./a.wav,cat", "line 3 repeats ./a.wav from line 2"),
+        ("path,label\na.wav,dog\n./a.wav,cat", "line 3 repeats a.wav from line 2.*several labels"),
         ('path,label,note\na.wav,dog,"open\nb.wav,cat,', "line 2 is not valid CSV"),
         ('path,label\na.wav,"dog\nb.wav,cat"', "line 2 has a line break"),
         ("path,label\né.wav,dog".encode("cp1252"), "CSV UTF-8"),
@@ -95,11 +97,11 @@ def test_repeated_file_names_get_ids_without_folders(read):
 
 
 def test_limits(read, monkeypatch):
-    monkeypatch.setattr(manifest, "MAX_ROWS", 2)
+    monkeypatch.setattr(tables, "MAX_ROWS", 2)
     assert len(read(CLEAN)) == 2
     with pytest.raises(UserError, match="limit of 2 rows"):
         read(CLEAN + "c.wav,x,1,z")
-    monkeypatch.setattr(manifest, "MAX_MEGABYTES", 0)
+    monkeypatch.setattr(tables, "MAX_MEGABYTES", 0)
     with pytest.raises(UserError, match="limit of 0 MB"):
         read(CLEAN)
 
@@ -127,10 +129,21 @@ def test_what_a_spreadsheet_saves_reads_back(
     assert [row[1:] for row in read(above + text.getvalue())] == sorted(rows)
 
 
+@settings(max_examples=20)
+@given(
+    st.text("a1.,;\"\n\\/[]='~\0 ", max_size=20), st.sampled_from(["", "path=", "audio=", "test="])
+)
+def test_any_options_give_a_dataset_or_a_message(tmp_path_factory, value, key):
+    folder = tmp_path_factory.getbasetemp() / "options"
+    file = manifest(folder, ["a.wav,x", "b.wav,y"], "path,label")
+    with suppress(UserError):
+        assert load_dataset(f"{file}[{key}{value}]").record.classes
+
+
 @given(st.binary(max_size=30) | st.text('a1,;"\n\r\0\\/~.', max_size=30).map(str.encode))
 @example(b"~\0a,x")
 def test_any_bytes_give_clips_or_a_message(tmp_path_factory, tail):
     file = tmp_path_factory.getbasetemp() / "any.csv"
     file.write_bytes(b"path,label\n" + tail)
     with suppress(UserError):
-        assert all(clip.label for clip in read_manifest(file)[0])
+        assert all(clip.label for clip in read_manifests([file], DatasetOptions(file.name)).clips)

@@ -16,7 +16,7 @@ _INNER = {"audio", "meta", "metadata", "44100", "16000"}
 
 def search(root: Path, read: Reader) -> escbench.Dataset | None:
     """The copy at or below `root`."""
-    return at(root, read) or next(filter(None, map(read, _below(root))), None)
+    return at(root, read) or next(filter(None, map(read, below(root))), None)
 
 
 def fetch(root: Path, read: Reader, archive: escbench.Archive) -> escbench.Dataset:
@@ -41,6 +41,17 @@ def at(path: Path, read: Reader) -> escbench.Dataset | None:
     while len(inside := folders(path)) == 1 and len(candidates) <= _DEPTH:
         candidates.append(path := inside[0])
     return next(filter(None, map(read, candidates)), None)
+
+
+def is_copy(path: Path, read: Reader, clips: int) -> bool:
+    """A CSV file that was filtered or edited is the user's own manifest, whatever its name."""
+    if not path.is_file():
+        return at(path, read) is not None
+    try:
+        dataset = at(path, read)
+    except escbench.UserError:
+        return False
+    return dataset is not None and len(dataset.clips) == clips
 
 
 def folders(folder: Path) -> list[Path]:
@@ -69,7 +80,7 @@ def rows(table: Path, columns: tuple[str, ...], numbers: tuple[str, ...]) -> lis
     return found
 
 
-def _below(root: Path) -> Iterator[Path]:
+def below(root: Path) -> Iterator[Path]:
     level = [root]
     for _ in range(_DEPTH):
         level = [child for folder in level for child in folders(folder)]

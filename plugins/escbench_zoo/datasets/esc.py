@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import escbench
-from escbench_zoo.datasets import _copies
+from escbench_zoo.datasets import _copies, _parquet
 from escbench_zoo.datasets._esc_editions import edition
 
 CITATION = (
@@ -39,9 +39,24 @@ ESC10_CLASSES = {
     "helicopter": "helicopter",
     "chainsaw": "chainsaw",
 }
+CLIPS_A_CLASS = 40
 RENAMED = ESC10_CLASSES | {"door_knock": "door_wood_knock"}
 # Kaggle's copy holds every clip three times, so one folder is chosen: 44.1 kHz if there is any.
 AUDIO_FOLDERS = ("audio/audio/44100", "audio/audio", "audio", ".", "audio/audio/16000")
+
+
+def official_row(stored: dict[str, str]) -> dict[str, str]:
+    """A name such as `1-100032-A-0.wav` holds what a Parquet copy may have left out."""
+    parts = stored["filename"].removesuffix(".wav").split("-")
+    return stored | dict(zip(("fold", "src_file", "take", "target"), parts, strict=False))
+
+
+PARQUET = _parquet.Layout(
+    table="esc50.csv",
+    columns=("filename", "category"),
+    path="audio/{filename}",
+    complete=official_row,
+)
 
 
 def read_wav_edition(top: Path) -> escbench.Dataset | None:
@@ -99,11 +114,28 @@ def read_esc10(top: Path) -> escbench.Dataset | None:
 
 
 def is_esc50(path: Path) -> bool:
-    return _copies.at(path, read_esc50) is not None
+    return _copies.is_copy(path, read_esc50, 50 * CLIPS_A_CLASS) or bool(
+        _parquet.shards(path, PARQUET)
+    )
 
 
 def is_esc10(path: Path) -> bool:
-    return _copies.at(path, read_esc10) is not None and not is_esc50(path)
+    if path.is_file():  # ESC-50's CSV file, filtered to these clips and no others
+        return all(
+            _copies.is_copy(path, read, 10 * CLIPS_A_CLASS) for read in (read_esc10, read_esc50)
+        )
+    return _copies.is_copy(path, read_esc10, 10 * CLIPS_A_CLASS) and not is_esc50(path)
+
+
+def find(
+    root: Path, cache: Path, read: _copies.Reader, archive: escbench.Archive
+) -> escbench.Dataset:
+    dataset = (
+        _copies.search(root, read)
+        or _parquet.search(root, cache, PARQUET, read)
+        or _copies.fetch(root, read, archive)
+    )
+    return replace(dataset, edition=partial(edition, cache=cache))
 
 
 @escbench.dataset(
@@ -116,8 +148,7 @@ def is_esc10(path: Path) -> bool:
 )
 def esc10(root: Path, cache: Path) -> escbench.Dataset:
     """400 clips of 5 s in 10 classes and 5 official folds: the easier subset of ESC-50."""
-    dataset = _copies.search(root, read_esc10) or _copies.fetch(root, read_esc10, ESC10_ARCHIVE)
-    return replace(dataset, edition=partial(edition, cache=cache))
+    return find(root, cache, read_esc10, ESC10_ARCHIVE)
 
 
 @escbench.dataset(
@@ -130,5 +161,4 @@ def esc10(root: Path, cache: Path) -> escbench.Dataset:
 )
 def esc50(root: Path, cache: Path) -> escbench.Dataset:
     """2,000 clips of 5 s in 50 classes and 5 official folds."""
-    dataset = _copies.search(root, read_esc50) or _copies.fetch(root, read_esc50, ESC50_ARCHIVE)
-    return replace(dataset, edition=partial(edition, cache=cache))
+    return find(root, cache, read_esc50, ESC50_ARCHIVE)

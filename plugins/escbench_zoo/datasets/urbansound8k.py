@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import escbench
-from escbench_zoo.datasets import _copies
+from escbench_zoo.datasets import _copies, _parquet
 
 ARCHIVE = escbench.Archive(
     "https://zenodo.org/record/1203745/files/UrbanSound8K.tar.gz",
@@ -15,6 +15,12 @@ ARCHIVE = escbench.Archive(
     md5="9aa69802bbf37fb986f71ec1483a196e",
 )
 
+PARQUET = _parquet.Layout(
+    table="UrbanSound8K.csv",
+    columns=("slice_file_name", "fsID", "fold", "classID", "class"),
+    path="audio/fold{fold}/{slice_file_name}",
+)
+CLIPS = 8732
 SEAL = ".escbench-original"  # a file beside the audio, with its digest as it was downloaded
 
 
@@ -37,6 +43,10 @@ def read(top: Path) -> escbench.Dataset | None:
     return escbench.Dataset(clips, sorted(numbers, key=numbers.__getitem__), duration=4.0)
 
 
+def is_copy(path: Path) -> bool:
+    return _copies.is_copy(path, read, CLIPS) or bool(_parquet.shards(path, PARQUET))
+
+
 def edition(corpus: escbench.Corpus, just_downloaded: bool) -> str:
     """Only the archive's MD5 shows that audio is the original, so a download is sealed at once."""
     seal = corpus.paths[0].parents[1] / SEAL
@@ -57,10 +67,10 @@ def edition(corpus: escbench.Corpus, just_downloaded: bool) -> str:
     ),
     licence="CC BY-NC 3.0",
     fingerprint="bb54e64529d18b74",
-    recognise=lambda path: _copies.at(path, read) is not None,
+    recognise=is_copy,
 )
-def urbansound8k(root: Path) -> escbench.Dataset:
+def urbansound8k(root: Path, cache: Path) -> escbench.Dataset:
     """8,732 clips of up to 4 s in 10 classes and 10 official folds."""
-    at_hand = _copies.search(root, read)
+    at_hand = _copies.search(root, read) or _parquet.search(root, cache, PARQUET, read)
     dataset = at_hand or _copies.fetch(root, read, ARCHIVE)
     return replace(dataset, edition=partial(edition, just_downloaded=not at_hand))

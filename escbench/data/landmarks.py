@@ -1,0 +1,85 @@
+"""Landmarks: digests of short stretches of a file, at places that the samples themselves choose.
+
+Two files that hold the same stretch choose the same places in it, wherever it lies in each. So
+equal landmarks show shared audio, without comparing any two files.
+"""
+
+import hashlib
+
+import numpy as np
+
+LANDMARK = np.dtype([("digest", "<u8"), ("seconds", "<f4")])
+
+_STRETCH = 128  # samples
+_CHUNK = 1 << 20  # samples searched at a time
+_PER_CHUNK = 128  # so a short clip is marked densely, and a long recording
+_PER_SECOND = 8  # at least this often
+_DENSEST = 1 / 32
+_MOST_REPEATS = 4  # a pattern that recurs more often is a steady tone or near silence
+_MIXING = [(1, 0x9E3779B1), (7, 0x85EBCA77), (29, 0xC2B2AE3D)]  # distances and odd multipliers
+_WEIGHTS = np.frombuffer(hashlib.shake_128(b"landmarks").digest(8 * _STRETCH), "<u8") | 1
+_OFFSETS = np.arange(_STRETCH)
+
+
+class Finder:
+    """Finds one file's landmarks while it is decoded. The blocks may be of any size."""
+
+    def __init__(self) -> None:
+        self._waiting: list[np.ndarray] = []
+        self._count = 0  # samples waiting
+        self._done = 0  # samples searched
+        self._rate = 1
+        self._found: list[bytes] = []
+
+    def listen(self, block: np.ndarray, rate: int) -> None:
+        self._waiting.append(block)
+        self._count += len(block)
+        self._rate = rate
+        while self._count >= _CHUNK:
+            self._search()
+
+    def finish(self) -> bytes:
+        """An array of `LANDMARK`, in order of time."""
+        if self._count:
+            self._search()
+        return b"".join(self._found)
+
+    def _search(self) -> None:
+        samples = self._waiting[0] if len(self._waiting) == 1 else np.concatenate(self._waiting)
+        chunk, rest = samples[:_CHUNK], samples[_CHUNK:]
+        if len(chunk) > _STRETCH:
+            self._found.append(_landmarks(chunk, self._rate, self._done).tobytes())
+        self._waiting, self._count, self._done = [rest], len(rest), self._done + len(chunk)
+
+
+def _landmarks(samples: np.ndarray, rate: int, first: int) -> np.ndarray:
+    bits = samples.view(np.uint32)
+    share = min(_DENSEST, max(_PER_CHUNK / len(samples), _PER_SECOND / rate))
+    places = _chosen(bits, share)
+    stretches = bits[places[:, None] + _OFFSETS]
+    # Clicks in silence and clipped peaks have so few shapes that unrelated files share them.
+    varied = (stretches[:, 1:] != stretches[:, :-1]).sum(axis=1) >= _STRETCH // 4
+    found = np.empty(len(places), LANDMARK)
+    found["digest"] = stretches.astype(np.uint64) @ _WEIGHTS + np.uint64(rate)
+    found["seconds"] = (first + places) / rate
+    return found[varied]
+
+
+def _chosen(bits: np.ndarray, share: float) -> np.ndarray:
+    """About `share` of the places: those where a hash of eight samples is highest.
+
+    A smaller share chooses some of the same places, so files of any lengths can be compared.
+    """
+    keys = bits >> 8  # the low bits of 16-bit audio are zero, and multiplying would not fill them
+    spare = np.empty_like(keys)
+    for distance, multiplier in _MIXING:
+        mixed = np.multiply(
+            keys[:-distance], np.uint32(multiplier), out=spare[: len(keys) - distance]
+        )
+        mixed += keys[distance:]
+        keys, spare = mixed, keys
+    places = np.flatnonzero(keys[: len(bits) - _STRETCH] >= np.uint32((1 - share) * 2**32))
+    chosen = keys[places]
+    ordered = np.sort(chosen)
+    repeats = ordered.searchsorted(chosen, "right") - ordered.searchsorted(chosen)
+    return places[repeats <= _MOST_REPEATS]

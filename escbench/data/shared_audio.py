@@ -1,0 +1,73 @@
+"""Find the clips that share audio: an identical stretch of sound, or overlapping cuts of a file."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from escbench.data.dataset import WHOLE, Clip
+from escbench.data.landmarks import LANDMARK
+from escbench.data.survey import Facts
+
+Link = tuple[int, int]  # the indices of two clips
+
+_TOUCHING = 1e-6  # seconds; cuts that only meet share nothing
+
+
+def shared_audio(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[Link]:
+    """Pairs that share audio: not all of them, but enough to connect whatever does.
+
+    The pairs within one label also connect all that shares audio under that label.
+    """
+    links = {*_identical(clips, facts), *_overlapping(clips), *_by_landmarks(clips, facts)}
+    return sorted(links)
+
+
+def _identical(clips: Sequence[Clip], facts: Sequence[Facts]) -> Iterator[Link]:
+    """This also finds copies of what is too short or too regular to have landmarks."""
+    first: dict[object, int] = {}
+    for index, (clip, file) in enumerate(zip(clips, facts, strict=True)):
+        if file.sound and not file.sound.silent:
+            audio = file.sound.samples, clip.cut
+            for key in audio, (audio, clip.label):
+                if first.setdefault(key, index) != index:
+                    yield first[key], index
+
+
+def _overlapping(clips: Sequence[Clip]) -> Iterator[Link]:
+    """Each cut is paired with the earlier one of its file that reaches furthest."""
+    if all(clip.cut == WHOLE for clip in clips):
+        return
+    furthest: dict[object, tuple[float, int]] = {}
+    for index, clip in sorted(enumerate(clips), key=lambda each: each[1].start):
+        for key in clip.path, (clip.path, clip.label):
+            end, earlier = furthest.get(key, (0.0, index))
+            if clip.start < end - _TOUCHING:
+                yield earlier, index
+            furthest[key] = max((end, earlier), (clip.end or math.inf, index))
+
+
+def _by_landmarks(clips: Sequence[Clip], facts: Sequence[Facts]) -> Iterator[Link]:
+    order = np.array(sorted(range(len(clips)), key=lambda index: clips[index].label))
+    marks = [_within(clips[index], facts[index]) for index in order]
+    digests = np.frombuffer(b"".join(marks), LANDMARK)["digest"].copy()
+    owners = order.repeat([len(each) // LANDMARK.itemsize for each in marks])
+    ordered = np.sort(digests)  # several times as fast as the argsort, which most datasets skip
+    if not (ordered[1:] == ordered[:-1]).any():
+        return
+    # Stable, so that the owners of a landmark stay in order of label, and neighbours are paired.
+    owners = owners[digests.argsort(kind="stable")]
+    paired = (ordered[1:] == ordered[:-1]) & (owners[1:] != owners[:-1])
+    for pair in np.unique(owners[:-1][paired] * len(clips) + owners[1:][paired]).tolist():
+        yield divmod(pair, len(clips))
+
+
+def _within(clip: Clip, file: Facts) -> bytes:
+    if clip.cut == WHOLE:
+        return file.landmarks
+    marks = np.frombuffer(file.landmarks, LANDMARK)
+    first, last = (
+        bisect_left(marks["seconds"], time) for time in (clip.start, clip.end or math.inf)
+    )
+    return marks[first:last].tobytes()
