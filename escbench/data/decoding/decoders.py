@@ -117,7 +117,7 @@ def _by_pyav(source: PartReader) -> Iterator[Block]:
         if stream is None:
             raise Unusable("has no sound track that can be decoded. Replace or remove it")
         kind = container.format.name.partition(",")[0]
-        names = kind.replace("mov", "mp4"), stream.codec.canonical_name
+        names = kind.replace("mov", "mp4"), stream.codec_context.codec.canonical_name
         encoding = " ".join(dict.fromkeys(names)).upper()
         try:
             for _, frames in groupby(_frames(container, stream, kind), _layout):
@@ -152,8 +152,8 @@ def _decoded(packet: Packet[AudioStream]) -> list[AudioFrame]:
     try:
         return packet.decode()
     except av.InvalidDataError:
-        if packet.stream.codec.canonical_name == "mp3":  # tags may lie between its frames
-            return []
+        if packet.stream.codec_context.codec.canonical_name == "mp3":
+            return []  # tags may lie between its frames
         raise
 
 
