@@ -22,7 +22,7 @@ def print_result(result: escbench.Findings | escbench.Audit, as_json: bool) -> N
         print_json(result.summary())
     else:
         document = result.document()
-        head = [_bold(document.title), *_wrapped(document.lead)]
+        head = [_bold(document.title), *_wrapped(document.answer), *_wrapped(document.lead)]
         head += _wrapped("; ".join(document.caveats))
         click.echo("\n\n".join("\n".join(part) for part in [head, *map(_table, document.listings)]))
     if result.report:

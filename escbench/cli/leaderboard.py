@@ -9,6 +9,8 @@ from escbench.cli import _options
 @click.command("leaderboard")
 @click.argument("paths", nargs=-1, metavar="[FILE|DIR]...")
 @click.option("--out", required=True, type=_options.FOLDER, help="Folder for the site.")
+@click.option("--title", default="", help="The site's heading.")
+@click.option("--repository", default="", metavar="URL", help="Where results are submitted.")
 @_options.metric
 @_options.plugins
 @_options.home

@@ -1,7 +1,7 @@
 """What the leaderboard and the tables say: which entries compete, and in what order."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -9,109 +9,16 @@ from typing import TypeVar
 from escbench import protocols
 from escbench.digest import digest
 from escbench.report import wording
+from escbench.report.competitor import Competitor
+from escbench.report.declarations import Declarations, KnownDataset
 from escbench.results import metrics
 from escbench.results.dataset_record import DatasetRecord
 from escbench.results.differences import distinctions
 from escbench.results.entries import Entry, group_entries
-from escbench.results.estimate import Estimate
-from escbench.results.fold import Environment
-from escbench.results.latency import Latency
 from escbench.results.ranking import borrowed_spread, rank
-from escbench.results.reported import Reported
 from escbench.results.run import Run
 
 Item = TypeVar("Item")
-
-
-@dataclass(frozen=True)
-class KnownDataset:
-    title: str
-    fingerprint: str
-    citation: str
-
-
-@dataclass(frozen=True)
-class Declarations:
-    """What the installed plugins declare."""
-
-    datasets: Mapping[str, KnownDataset]
-    models: Sequence[str]
-    reported: Mapping[str, Sequence[Reported]]  # by heading
-
-    @property
-    def rows(self) -> list[Reported]:
-        return [row for rows in self.reported.values() for row in rows]
-
-
-@dataclass(frozen=True, eq=False)
-class Competitor:
-    """An entry as the board describes it."""
-
-    entry: Entry
-    name: str
-    metric: str
-
-    @property
-    def estimate(self) -> Estimate:
-        return self.entry.estimate(self.metric)
-
-    @property
-    def page(self) -> str:
-        return f"entries/{self.entry.id}.html"
-
-    @property
-    def pretrained(self) -> bool:
-        return bool(self.entry.about.pretraining)
-
-    @property
-    def rankable(self) -> bool:
-        return self.entry.runs[0].ranks
-
-    @cached_property
-    def caveats(self) -> list[str]:
-        return wording.entry_caveats(self.entry)
-
-    @property
-    def recipe(self) -> str:
-        recipe = self.entry.settings.recipe
-        return recipe.label if recipe else "none"
-
-    @property
-    def recipe_kind(self) -> str:
-        """Coarse enough to filter by: each paper's own recipe counts as one kind."""
-        recipe = self.entry.settings.recipe
-        own = self.entry.about.own_recipe and recipe and recipe.name != "standard"
-        return "the model's own" if own else self.recipe
-
-    @property
-    def budget(self) -> str:
-        epochs = self.entry.settings.epochs
-        if self.entry.shortened:
-            return f"{epochs} of {self.entry.about.recipe_epochs} epochs"
-        return wording.plural(epochs, "epoch") if epochs else ""
-
-    @cached_property
-    def latencies(self) -> dict[str, Latency]:
-        """On each kind of hardware, the latest timing of the first seed that has one."""
-        runs = reversed(self.entry.runs)
-        return {hardware(each.environment): each for run in runs for each in run.latencies}
-
-    @cached_property
-    def environments(self) -> list[Environment]:
-        """Those that it was trained in."""
-        used = (fold.environment for run in self.entry.runs for fold in run.folds)
-        return list({each.model_dump_json(): each for each in used}.values())
-
-    @property
-    def trained_on(self) -> str:
-        return "; ".join(dict.fromkeys(map(hardware, self.environments)))
-
-
-def hardware(environment: Environment) -> str:
-    """Timings compare only where this is the same."""
-    if environment.device != "cpu":
-        return environment.hardware
-    return f"{environment.hardware}, {wording.plural(environment.threads, 'thread')}"
 
 
 @dataclass(frozen=True)
@@ -143,10 +50,28 @@ class Ranking:
 class Contest:
     """The entries on one dataset under one protocol."""
 
-    id: str
+    dataset_code: str  # equal for the same edition of the same dataset
     title: str
     known_as: str | None  # the dataset plugin that has its fingerprint
     competitors: list[Competitor]
+
+    @property
+    def id(self) -> str:
+        return f"{self.protocol}-{self.dataset_code}"
+
+    @property
+    def full_title(self) -> str:
+        usual = self.protocol == protocols.DEFAULT
+        return self.title if usual else f"{self.title}, {self.protocol} protocol"
+
+    @property
+    def page(self) -> str:
+        return f"datasets/{self.id}.html"
+
+    @property
+    def head_to_head_page(self) -> str:
+        """Empty without two entries to compare."""
+        return f"head-to-head/{self.id}.html" if len(self.comparable) > 1 else ""
 
     @property
     def dataset(self) -> DatasetRecord:
@@ -195,13 +120,34 @@ class Contest:
         return [each for each in self.competitors if each.rankable]
 
     @cached_property
+    def comparable(self) -> list[Competitor]:
+        """The whole entries that scored the same clips, the highest score first."""
+        whole = (each for each in self.competitors if each.entry.complete)
+        alike = max(grouped(whole, lambda each: each.entry.scored_clips), key=len, default=[])
+        return sorted(alike, key=lambda each: (each.pretrained, -each.estimate.score, each.name))
+
+    def can_compare(self, competitor: Competitor) -> bool:
+        """Whether it is on the head-to-head page."""
+        return bool(self.head_to_head_page) and competitor in self.comparable
+
+    @cached_property
+    def variants(self) -> list[Competitor]:
+        """The entries that change a part or an option of a model that is here unchanged too."""
+        models = {each.model_key for each in self.rankable if each.plain}
+        return [each for each in self.competitors if not each.plain and each.model_key in models]
+
+    @cached_property
     def rankings(self) -> list[Ranking]:
-        """Each entry is in exactly one of these."""
-        rest = [each for each in self.competitors if not each.rankable]
+        return self.rankings_of(self.competitors)
+
+    def rankings_of(self, competitors: list[Competitor]) -> list[Ranking]:
+        """Each of these entries is in exactly one."""
+        rankable = [each for each in competitors if each.rankable]
+        rest = [each for each in competitors if not each.rankable]
         rest.sort(key=lambda each: (each.name, each.entry.id))
         rankings = [
-            self.ranking("From scratch", [each for each in self.rankable if not each.pretrained]),
-            self.ranking("Pretrained", [each for each in self.rankable if each.pretrained]),
+            self.ranking("From scratch", [each for each in rankable if not each.pretrained]),
+            self.ranking("Pretrained", [each for each in rankable if each.pretrained]),
             Ranking("Not ranked", [Place(each) for each in rest]),
         ]
         return [each for each in rankings if each.places]
@@ -209,15 +155,9 @@ class Contest:
     @cached_property
     def equal_training(self) -> list[Ranking]:
         """A ranking for each recipe and budget that several entries share, the largest first."""
-
-        def training(competitor: Competitor) -> Hashable:
-            settings = competitor.entry.settings
-            recipe = settings.recipe and (settings.recipe.label, str(settings.recipe.code))
-            return recipe, settings.epochs, competitor.pretrained
-
         trained = (each for each in self.rankable if each.entry.settings.recipe)
         rankings = []
-        for group in sorted(_grouped(trained, training), key=len, reverse=True):
+        for group in sorted(grouped(trained, lambda e: e.training_key), key=len, reverse=True):
             first = group[0]
             epochs = wording.plural(first.entry.settings.epochs or 0, "epoch")
             start = "pretrained" if first.pretrained else "from scratch"
@@ -231,8 +171,8 @@ class Contest:
 def contests(
     runs: Iterable[Run], declared: Declarations, metric: str = metrics.DEFAULT
 ) -> list[Contest]:
-    """Those with ranks first; among them, known datasets and larger fields first."""
-    datasets = _grouped(group_entries(runs), _DatasetIdentity())
+    """Those with ranks first; among them, known datasets and those of more classes first."""
+    datasets = grouped(group_entries(runs), _DatasetIdentity())
     names = {known.fingerprint: name for name, known in declared.datasets.items()}
     known = [names.get(entries[0].dataset.fingerprint) for entries in datasets]
     titles = [
@@ -246,17 +186,17 @@ def contests(
         code = _DatasetIdentity()(entries[0])[:6]
         if named.count((name, title)) > 1 or (not name and title in reserved):
             title = f"{title} ({code})"
-        for same in _grouped(entries, lambda entry: entry.settings.protocol):
-            found.append(
-                Contest(
-                    f"{same[0].settings.protocol}-{code}", title, name, _competitors(same, metric)
-                )
-            )
+        for same in grouped(entries, lambda entry: entry.settings.protocol):
+            found.append(Contest(code, title, name, _competitors(same, metric)))
 
-    def order(contest: Contest) -> tuple[bool, bool, int, int, str]:
+    def order(contest: Contest) -> tuple[object, ...]:
         protocol = protocols.every().index(contest.rules)
-        size = len(contest.competitors)
-        return not contest.rankable, not contest.known_as, protocol, -size, contest.title
+        sizes = (
+            -len(contest.dataset.classes),
+            -len(contest.dataset.clips),
+            -len(contest.competitors),
+        )
+        return not contest.rankable, not contest.known_as, protocol, sizes, contest.title
 
     return sorted(found, key=order)
 
@@ -287,14 +227,14 @@ def _competitors(entries: list[Entry], metric: str) -> list[Competitor]:
         return entry.about.title, recipe and recipe.label, entry.settings.epochs
 
     names = {entry: entry.about.title for entry in entries}
-    for alike in _grouped(entries, looks):
+    for alike in grouped(entries, looks):
         if len(alike) > 1:
             for entry, distinction in zip(alike, distinctions(alike), strict=True):
                 names[entry] += f" ({distinction})"
     return [Competitor(entry, name, metric) for entry, name in names.items()]
 
 
-def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

@@ -9,9 +9,11 @@ import numpy as np
 from markupsafe import Markup, escape
 
 from escbench.report import wording
-from escbench.report.board import Competitor
+from escbench.report.competitor import Competitor
 from escbench.results.entries import Entry
 from escbench.results.fold import Epoch
+
+_MOST_READINGS = 20  # of a curve
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,14 @@ class Axis:
         return round(100 - self.across(value), 2)
 
 
+def leaders_axis(competitors: Sequence[Competitor]) -> Axis:
+    """For intervals side by side. Scores far below the rest are left off it."""
+    lower, upper = np.percentile([each.estimate.score for each in competitors], [25, 75])
+    least = lower - max(1.5 * (upper - lower), 0.02)
+    shown = (each.estimate for each in competitors if each.estimate.score >= least)
+    return Axis.linear([bound for each in shown for bound in each.interval], 0.1, steps=5)
+
+
 @dataclass(frozen=True)
 class Point:
     competitor: Competitor
@@ -81,7 +91,7 @@ class Label:
 
 @dataclass(frozen=True)
 class Scatter:
-    """Accuracy against one cost."""
+    """The score against one cost."""
 
     title: str
     caption: str
@@ -111,8 +121,14 @@ class Scatter:
         return placed
 
 
-def scatters(competitors: Sequence[Competitor], hardware: list[str], y: Axis) -> list[Scatter]:
-    """One for each cost. Latency has one for each kind of hardware."""
+def scatters(
+    competitors: Sequence[Competitor], hardware: list[str], lines: Sequence[float] = ()
+) -> list[Scatter]:
+    """One for each cost, and for latency on each kind of hardware. `lines` are further scores."""
+    if not competitors:
+        return []
+    bounds = [bound for each in competitors for bound in each.estimate.interval]
+    y = Axis.linear([*bounds, *lines], least_span=0.1, steps=9 if len(competitors) > 3 else 5)
     sizes = {each: each.entry.parameters for each in competitors}
     work = {each: each.entry.macs for each in competitors}
     costs: list[tuple[str, str, Callable[[float], str], Mapping[Competitor, float | None]]] = [
@@ -164,6 +180,14 @@ class CurveChart:
         x = Axis.linear([0, curve[-1].epoch], least_span=5, steps=5)
         y = Axis.linear([0, *(value for _, value in train + held_out)], least_span=1, steps=5)
         return cls(x, y, train, held_out)
+
+    @property
+    def readings(self) -> list[tuple[int, float, float | None]]:
+        """Epoch, training value and held-out value, at the epochs that show values on hover."""
+        train, held_out = dict(self.train), dict(self.held_out)
+        epochs = list(held_out or train)
+        chosen = epochs[:: -math.ceil(len(epochs) / _MOST_READINGS)]
+        return [(epoch, train[epoch], held_out.get(epoch)) for epoch in reversed(chosen)]
 
     def line(self, values: list[tuple[int, float]]) -> str:
         return " ".join(f"{self.x.across(at)},{self.y.down(value)}" for at, value in values)

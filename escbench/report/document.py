@@ -1,12 +1,18 @@
 """Tables and figures that are printed to a terminal, and written as one HTML file."""
 
+from __future__ import annotations
+
 import base64
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from escbench.files import write_atomically
 from escbench.report.figures.picture import Picture
+
+if TYPE_CHECKING:
+    from escbench.report.site import Site
 
 _PIXELS_AN_INCH = 96  # on a page
 
@@ -20,11 +26,13 @@ class Listing:
     rows: Sequence[Sequence[str]]
     note: str = ""
     left: int = 1  # how many columns hold words and not numbers
+    links: Sequence[str] = ()  # on a site, the page that each row's first cell leads to
 
 
 @dataclass(frozen=True)
 class Document:
     title: str
+    answer: str  # the conclusion, which comes first
     lead: str
     caveats: Sequence[str]
     listings: Sequence[Listing]
@@ -33,17 +41,22 @@ class Document:
     sources: Sequence[str] = ()
     commands: Sequence[str] = ()
 
-    def write(self, path: Path) -> None:
+    def html(self, site: Site | None = None) -> str:
+        """As a page of that site, or else as one that stands alone."""
         from escbench.report.html import render
 
         images = [_embedded(picture) for picture in self.pictures]
-        write_atomically(path, render("document.html", document=self, images=images))
+        return (site.render if site else render)("document.html", document=self, images=images)
+
+    def write(self, path: Path) -> None:
+        write_atomically(path, self.html())
 
 
 def _embedded(picture: Picture) -> dict[str, object]:
+    bare = replace(picture, title="", note="")  # the page has those as text
     return {
         "title": picture.title,
         "note": picture.note,
         "width": round(picture.size[0] * _PIXELS_AN_INCH),
-        "png": base64.b64encode(picture.render()).decode(),
+        "png": base64.b64encode(bare.render()).decode(),
     }

@@ -61,8 +61,8 @@ def latex(table: Table) -> str:
     """It needs only booktabs. Where graphicx is loaded too, a wide table shrinks to fit."""
 
     def cell(text: str) -> str:
-        wrapped = rf"\parbox[t]{{11em}}{{\raggedright {_latex(text)}\strut}}"
-        return wrapped if len(text) > LATEX_WRAP else _latex(text)
+        wrapped = rf"\parbox[t]{{11em}}{{\raggedright {latex_text(text)}\strut}}"
+        return wrapped if len(text) > LATEX_WRAP else latex_text(text)
 
     def line(cells: Iterable[str]) -> str:
         return " & ".join(map(cell, cells)) + r" \\"
@@ -73,7 +73,7 @@ def latex(table: Table) -> str:
         sides, (head, *body), footnotes = part.with_footnotes()
         lines += [
             r"\begin{table}[htbp]",
-            rf"\caption{{{_latex(table.caption)}{' (Continued.)' * bool(start)}}}",
+            rf"\caption{{{latex_text(table.caption)}{' (Continued.)' * bool(start)}}}",
             r"\smallskip\scriptsize\setlength{\tabcolsep}{3pt}",
             rf"\sbox0{{\begin{{tabular}}{{{sides}}}",
             r"\toprule",
@@ -85,7 +85,7 @@ def latex(table: Table) -> str:
             r"\ifdefined\resizebox\ifdim\wd0>\linewidth",
             r"\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
             r"\centerline{\usebox0}",
-            rf"\par\smallskip {_latex(' '.join(footnotes))}",
+            rf"\par\smallskip {latex_text(' '.join(footnotes))}",
             r"\end{table}",
         ]
     return "\n".join(lines) + "\n"
@@ -111,7 +111,7 @@ _ACCENTS = dict(
 )
 
 
-def _latex(text: str) -> str:
+def latex_text(text: str) -> str:
     return "".join(map(_latex_character, unicodedata.normalize("NFC", " ".join(text.split()))))
 
 

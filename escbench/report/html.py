@@ -1,11 +1,28 @@
 """Pages that need nothing else: each holds its own styles and scripts."""
 
+import re
 from functools import cache
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 
 from escbench.report import wording
+
+
+def is_web_address(url: str) -> bool:
+    """Only such text may become a link."""
+    return url.startswith(("https://", "http://"))
+
+
+def _with_code(text: str) -> Markup:
+    """A docstring, whose backticks mark code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+
+
+def _breakable(name: str) -> Markup:
+    """A long name then wraps before its options, and not within a word."""
+    return escape(name).replace("[", Markup("<wbr>["))
 
 
 @cache
@@ -18,9 +35,11 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals["wording"] = wording
+    environment.globals.update(wording=wording, site=None, root="")
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["item_of"] = lambda index, items: items[index]
-    environment.tests["web_address"] = lambda url: url.startswith(("https://", "http://"))
+    environment.filters.update(with_code=_with_code, breakable=_breakable)
+    environment.tests["web_address"] = is_web_address
     return environment
 
 

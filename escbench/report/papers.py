@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from escbench import protocols
 from escbench.report import wording
-from escbench.report.board import Competitor, Contest, Declarations
+from escbench.report.board import Contest
+from escbench.report.competitor import Competitor, closeness
+from escbench.report.declarations import Declarations
 from escbench.results import metrics
 from escbench.results.reported import Reported
 
@@ -27,9 +29,8 @@ class Paper:
         return "not known" if self.reported.pretraining is None else self.reported.pretraining
 
     def figure(self, dataset: str) -> str:
-        """With the digits that the paper gave."""
         percent = self.reported.percent.get(dataset)
-        return "" if percent is None else f"{percent:.2f}".removesuffix("0")
+        return "" if percent is None else wording.as_reported(percent)
 
     def departures(self, dataset: str) -> list[str]:
         """Where the measured entry is not the paper's system, and then its caveats."""
@@ -38,14 +39,14 @@ class Paper:
         longer = (settings.epochs or 0) > (entry.about.recipe_epochs or 0)
         start = "pretrained" if competitor.pretrained else "not pretrained"
         notes = {
-            f"as {entry.about.title}": entry.about.title != settings.model.name,
+            f"as {entry.about.title}": not competitor.plain,
             start: competitor.pretrained != bool(self.reported.pretraining),
             f"{competitor.recipe} recipe": settings.recipe and not entry.about.own_recipe,
             f"lengthened to {competitor.budget}": longer,
             f"{settings.protocol} protocol": settings.protocol != protocols.DEFAULT,
         }
         balanced = [
-            f"{each.title} {wording.percent(entry.score(each.name))}"
+            wording.metric_score(entry, each)
             for each in wording.shown_metrics(entry, metrics.DEFAULT)[1:]
         ]
         return [note for note, applies in notes.items() if applies] + competitor.caveats + balanced
@@ -59,6 +60,11 @@ class Papers:
     @property
     def rows(self) -> list[Paper]:
         return [paper for group in self.groups.values() for paper in group]
+
+    def measured_on(self, dataset: str) -> str:
+        """The split of the figures that were measured on this dataset."""
+        entry = next(each.measured[dataset].entry for each in self.rows if dataset in each.measured)
+        return wording.split(entry.runs[0])
 
     @property
     def measured(self) -> set[str]:
@@ -78,28 +84,10 @@ def papers(contests: Iterable[Contest], declared: Declarations) -> Papers:
 
     def beside(row: Reported) -> Paper:
         by_dataset = candidates.get(row.model, {})
-        return Paper(row, {name: max(each, key=_closeness) for name, each in by_dataset.items()})
+        return Paper(row, {name: max(each, key=closeness) for name, each in by_dataset.items()})
 
     known = declared.datasets
     return Papers(
         {name: known[name].title if name in known else name for name in names},
         {heading: list(map(beside, rows)) for heading, rows in declared.reported.items()},
-    )
-
-
-def _closeness(competitor: Competitor) -> tuple[object, ...]:
-    """How near an entry is to the paper's own setting. Its accuracy plays no part."""
-    entry, settings = competitor.entry, competitor.entry.settings
-    return (
-        entry.complete,
-        not entry.dataset.edition_note,
-        entry.about.title == settings.model.name,
-        entry.about.own_recipe,
-        settings.protocol == protocols.DEFAULT,
-        settings.epochs == entry.about.recipe_epochs,
-        settings.epochs or 0,
-        len(entry.fold_numbers),
-        len(entry.runs),
-        max(run.finished for run in entry.runs),
-        entry.id,
     )

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from escbench.report import wording
-from escbench.report.board import Contest, Ranking
+from escbench.report.board import Contest, Place, Ranking
 from escbench.report.formats import Table, TableRow
 from escbench.report.papers import Paper, Papers
 from escbench.results import metrics
-from escbench.results.estimate import Estimate
 
 Fields = dict[str, object]
 
@@ -22,15 +21,14 @@ def ranking_table(contest: Contest, ranking: Ranking) -> Table:
     rows = []
     for place in ranking.places:
         competitor, entry = place.competitor, place.competitor.entry
-        latency = competitor.latencies.get(hardware)
         cells = [
             place.label,
             competitor.name,
-            _score(competitor.estimate),
-            *(_score(entry.estimate(each.name)) for each in contest.further_metrics),
+            wording.with_interval(competitor.estimate),
+            *(wording.with_interval(entry.estimate(each.name)) for each in contest.further_metrics),
             wording.cost(entry.parameters),
             wording.cost(entry.macs),
-            wording.milliseconds(latency.median_ms if latency else None),
+            wording.milliseconds(competitor.latency_ms(hardware)),
             competitor.recipe,
             competitor.budget.rpartition(" ")[0] or wording.MISSING,
             str(len(entry.runs)),
@@ -38,7 +36,7 @@ def ranking_table(contest: Contest, ranking: Ranking) -> Table:
         notes = [
             f"pretrained on {entry.about.pretraining}"
         ] * competitor.pretrained + competitor.caveats
-        rows.append(TableRow(cells, _general(notes)))
+        rows.append(TableRow(cells, wording.general(notes)))
     return Table(
         caption + f" Latency on {hardware}." * bool(hardware),
         [
@@ -51,47 +49,41 @@ def ranking_table(contest: Contest, ranking: Ranking) -> Table:
     )
 
 
-def _score(estimate: Estimate) -> str:
-    return f"{wording.figure(estimate.score)} ({wording.interval(estimate.interval)})"
+def ranking_records(contest: Contest, ranking: Ranking) -> list[Fields]:
+    return [place_record(contest, ranking.title, place) for place in ranking.places]
 
 
-def _general(notes: list[str]) -> list[str]:
-    """The column of epochs has the details, so all shortened recipes share one footnote."""
-    return ["shortened recipe" if note.startswith("shortened") else note for note in notes]
-
-
-def ranking_records(contest: Contest, ranking: Ranking) -> Iterator[Fields]:
-    for place in ranking.places:
-        competitor, entry = place.competitor, place.competitor.entry
-        hardware = next((name for name in contest.hardware if name in competitor.latencies), None)
-        yield {
-            "dataset": contest.title,
-            "protocol": contest.protocol,
-            "ranking": ranking.title,
-            "rank": place.rank,
-            "rank_best": place.best,
-            "rank_worst": place.worst,
-            "model": competitor.name,
-            "metric": competitor.metric,
-            "score": round(competitor.estimate.score, 6),
-            "interval_low": round(competitor.estimate.interval[0], 6),
-            "interval_high": round(competitor.estimate.interval[1], 6),
-            **{each.key: round(entry.score(each.name), 6) for each in metrics.every()},
-            "majority_share": round(entry.counts.majority_share, 6),
-            "seeds": len(entry.runs),
-            "parameters": entry.parameters,
-            "macs": entry.macs,
-            "latency_ms": round(competitor.latencies[hardware].median_ms, 4) if hardware else None,
-            "latency_hardware": hardware,
-            "recipe": competitor.recipe,
-            "epochs": entry.settings.epochs,
-            "train_seconds": round(entry.train_seconds, 1),
-            "train_hardware": competitor.trained_on,
-            "pretraining": entry.about.pretraining,
-            "caveats": "; ".join(competitor.caveats),
-            "citation": entry.about.citation,
-            "entry": entry.id,
-        }
+def place_record(contest: Contest, ranking: str, place: Place) -> Fields:
+    competitor, entry = place.competitor, place.competitor.entry
+    hardware = next((name for name in contest.hardware if name in competitor.latencies), None)
+    return {
+        "dataset": contest.title,
+        "protocol": contest.protocol,
+        "ranking": ranking,
+        "rank": place.rank,
+        "rank_best": place.best,
+        "rank_worst": place.worst,
+        "model": competitor.name,
+        "metric": competitor.metric,
+        "score": round(competitor.estimate.score, 6),
+        "interval_low": round(competitor.estimate.interval[0], 6),
+        "interval_high": round(competitor.estimate.interval[1], 6),
+        **{each.key: round(entry.score(each.name), 6) for each in metrics.every()},
+        "majority_share": round(entry.counts.majority_share, 6),
+        "seeds": len(entry.runs),
+        "parameters": entry.parameters,
+        "macs": entry.macs,
+        "latency_ms": round(competitor.latencies[hardware].median_ms, 4) if hardware else None,
+        "latency_hardware": hardware,
+        "recipe": competitor.recipe,
+        "epochs": entry.settings.epochs,
+        "train_seconds": round(entry.train_seconds, 1),
+        "train_hardware": competitor.trained_on,
+        "pretraining": entry.about.pretraining,
+        "caveats": "; ".join(competitor.caveats),
+        "citation": entry.about.citation,
+        "entry": entry.id,
+    }
 
 
 def papers_table(papers: Papers) -> Table:
@@ -110,7 +102,7 @@ def papers_table(papers: Papers) -> Table:
         for name, title in papers.datasets.items():
             cells.append(paper.figure(name) or wording.MISSING)
             if competitor := paper.measured.get(name):
-                cells.append(_score(competitor.entry.estimate()))
+                cells.append(wording.with_interval(competitor.entry.estimate()))
                 notes += [f"{title}, measured: {note}" for note in paper.departures(name)]
             elif name in measured:
                 cells.append(wording.MISSING)

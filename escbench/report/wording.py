@@ -8,17 +8,18 @@ from escbench.results import metrics
 
 if TYPE_CHECKING:
     from escbench.results.entries import Entry
+    from escbench.results.estimate import Estimate
     from escbench.results.run import Run
 
 MISSING = "-"
 UNKNOWN = "unknown"
 CHANGED_BEHAVIOUR = "behaves unlike earlier runs of this code"
 # Scores on 400 clips often end in a half. They round up, whatever error their mean picked up.
-_HUNDRED = 100 * (1 + 1e-12)
+HUNDRED = 100 * (1 + 1e-12)
 
 
 def percent(share: float | None, digits: int = 1) -> str:
-    return MISSING if share is None else f"{_HUNDRED * share:.{digits}f}%"
+    return MISSING if share is None else f"{HUNDRED * share:.{digits}f}%"
 
 
 def figure(share: float) -> str:
@@ -28,11 +29,20 @@ def figure(share: float) -> str:
 
 def points(difference: float, digits: int = 1) -> str:
     """A difference of two shares, signed, in percentage points."""
-    return f"{_HUNDRED * difference:+z.{digits}f}"
+    return f"{HUNDRED * difference:+z.{digits}f}"
 
 
 def interval(bounds: tuple[float, float]) -> str:
     return " to ".join(map(figure, bounds))
+
+
+def with_interval(estimate: Estimate) -> str:
+    return f"{figure(estimate.score)} ({interval(estimate.interval)})"
+
+
+def as_reported(percentage: float) -> str:
+    """With the digits that the paper gave."""
+    return f"{percentage:.2f}".removesuffix("0")
 
 
 def p_value(p: float) -> str:
@@ -69,6 +79,13 @@ def milliseconds(value: float | None) -> str:
     return MISSING if value is None else f"{float(f'{value:.3g}'):g} ms"
 
 
+def ordinal(number: int) -> str:
+    ending = (
+        "th" if 11 <= number % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    )
+    return f"{number}{ending}"
+
+
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
@@ -103,6 +120,15 @@ def entry_caveats(entry: Entry) -> list[str]:
     if entry.left_out:
         notes.append(f"{plural(len(entry.left_out), 'seed')} on other folds left out")
     return notes
+
+
+def general(caveats: list[str]) -> list[str]:
+    """Without the numbers of epochs, so that all shortened recipes can share one footnote."""
+    return ["shortened recipe" if note.startswith("shortened") else note for note in caveats]
+
+
+def metric_score(entry: Entry, metric: metrics.Metric) -> str:
+    return f"{metric.title} {percent(entry.score(metric.name))}"
 
 
 def entry_score(entry: Entry, metric: str = metrics.DEFAULT) -> str:

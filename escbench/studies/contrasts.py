@@ -20,9 +20,13 @@ class Contrast:
     p_value: float  # corrected for the whole family
 
     @property
+    def significant(self) -> bool:
+        return self.p_value < ALPHA
+
+    @property
     def verdict(self) -> str:
         """On the claim that the difference is positive."""
-        if self.p_value >= ALPHA:
+        if not self.significant:
             return "within noise"
         return "holds" if self.difference > 0 else "reversed"
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
 from escbench.errors import UserError
 
@@ -59,6 +59,15 @@ class Study:
     @property
     def reference(self) -> str:
         return self.baseline or self.rows[0].label
+
+    def among(self, labels: Container[str]) -> Self:
+        """The study of these rows alone, which include the baseline."""
+        rows = [
+            replace(row, beats=[other for other in row.beats if other in labels])
+            for row in self.rows
+            if row.label in labels
+        ]
+        return replace(self, rows=rows, baseline=self.reference, drawn=())
 
     @property
     def claims(self) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from escbench.report import wording
+from escbench.report.competitor import page_of
 from escbench.results.entries import Entry
 from escbench.results.metrics import Metric
 from escbench.results.publication import published_entry
@@ -14,6 +15,14 @@ from escbench.studies.contrasts import Contrast
 def published(entries: Mapping[str, Entry]) -> dict[str, Entry]:
     """A report is made to be passed on, so it holds no local path."""
     return {label: published_entry(entry) for label, entry in entries.items()}
+
+
+def pages(entries: Iterable[Entry]) -> list[str]:
+    return [page_of(entry) for entry in entries]
+
+
+def dataset_title(entry: Entry) -> str:
+    return ", ".join(filter(None, [entry.dataset.title, entry.dataset.edition_note]))
 
 
 def further_metrics(entries: Iterable[Entry], metric: str) -> list[Metric]:
@@ -30,6 +39,7 @@ def caveats(entries: Iterable[Entry]) -> list[str]:
 def marked(label: str, entry: Entry, shared: list[str]) -> str:
     """The label, with the caveats that apply to this entry but not to all."""
     own = [note for note in wording.entry_caveats(entry) if note not in shared]
+    own = ["one seed" if note.startswith("one seed") else note for note in own]
     return f"{label} ({'; '.join(own)})" if own else label
 
 

@@ -1,5 +1,6 @@
 """A study's measured figures, beside the reported ones."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -17,6 +18,14 @@ from escbench.results.entries import Entry
 from escbench.results.portable import without_paths
 from escbench.studies import contrasts, describe
 from escbench.studies.declaration import Study
+
+NO_VERDICT = "no verdict"
+_PREDICATES = {
+    "holds": ("holds", "hold"),
+    "reversed": ("is reversed", "are reversed"),
+    "within noise": ("is within noise", "are within noise"),
+    NO_VERDICT: ("gets no verdict", "get no verdict"),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,6 +58,48 @@ class Findings:
         used = any(self.dataset.name in row.reported for row in self.study.rows)
         return used and self.dataset.fold_origin == "official"
 
+    def verdict(self, better: str, than: str) -> str:
+        """On one claim. Runs that were cut short say nothing of the paper, whatever they score."""
+        pair = self.entries[better], self.entries[than]
+        if any(entry.shortened or not entry.complete for entry in pair):
+            return NO_VERDICT
+        return self.differences[better, than].verdict
+
+    @property
+    def answer(self) -> str:
+        """The conclusion, in a sentence."""
+        claims = {claim: self.verdict(*claim) for claim in self.study.claims}
+        if not claims:
+            return self._best_row()
+        verdicts = Counter(claims.values())
+        if set(verdicts) == {NO_VERDICT}:
+            return "No verdict: a shortened recipe, or some folds only, cannot test a claim."
+        if set(verdicts) == {"within noise"}:
+            return "No claim holds and none is reversed: every difference is within noise."
+        counts = [
+            f"{verdicts[verdict]} {one if verdicts[verdict] == 1 else several}"
+            for verdict, (one, several) in _PREDICATES.items()
+            if verdicts[verdict]
+        ]
+        decided = (pair for pair, verdict in claims.items() if verdict in ("holds", "reversed"))
+        tally = f"Of {wording.plural(len(claims), 'claim')}, {', '.join(counts)}"
+        if not (pair := max(decided, key=self._gap, default=None)):
+            return f"{tally}."
+        winner, loser = pair if claims[pair] == "holds" else pair[::-1]
+        return f"{tally}: {winner} beats {loser} by {wording.figure(self._gap(pair))} points."
+
+    def _gap(self, pair: contrasts.Pair) -> float:
+        return abs(self.differences[pair].difference)
+
+    def _best_row(self) -> str:
+        scores = {label: entry.score(self.metric) for label, entry in self.entries.items()}
+        best = max(scores, key=scores.__getitem__)
+        lead = f"{best} scores highest, at {wording.percent(scores[best])}"
+        if not (gap := self.differences.get((best, self.study.reference))):
+            return f"{lead}: no row beats the baseline."
+        noise = "beyond" if gap.significant else "within"
+        return f"{lead}: {wording.points(gap.difference)} points on the baseline, {noise} noise."
+
     def summary(self) -> dict[str, Any]:
         """The object that `--json` prints."""
         study = self.study
@@ -65,7 +116,7 @@ class Findings:
             for row, entry in zip(study.rows, self.entries.values(), strict=True)
         ]
         claims = [
-            {"better": a, "than": b, "verdict": found.verdict, **asdict(found)}
+            {"better": a, "than": b, "verdict": self.verdict(a, b), **asdict(found)}
             for a, b in study.claims
             for found in [self.differences[a, b]]
         ]
@@ -76,6 +127,7 @@ class Findings:
             "source": study.source,
             "paper_used_dataset": self.paper_used_dataset,
             "baseline": study.reference,
+            "answer": self.answer,
             "rows": rows,
             "claims": claims,
             "tables": [asdict(each) for each in self.exhibits if isinstance(each, Listing)],
@@ -92,9 +144,10 @@ class Findings:
         details: list[Listing] = []
         by_class_in_paper = any(row.reported_classes for row in study.rows)
         (listings if by_class_in_paper else details).append(self._classes())
-        traits = self.choice.component.traits
+        traits, baseline = self.choice.component.traits, self.entries[study.reference]
         return Document(
-            title=f"{without_paths(self.choice.label)} on {self.dataset.title}",
+            title=f"{without_paths(self.choice.label)} on {describe.dataset_title(baseline)}",
+            answer=self.answer,
             lead=f"{self.choice.component.summary} {describe.budget(entries)}".strip(),
             caveats=describe.caveats(entries),
             listings=listings,
@@ -136,16 +189,24 @@ class Findings:
         reported = [f"reported\n{self.titles.get(name, name)}" for name in printed]
         header = ["", f"measured\n{metric.title}", "95% interval", *contrasts.HEADER]
         header += [*(each.title for each in further), *reported]
-        return Listing(metric.heading, header, rows, " ".join(notes))
+        return Listing(
+            metric.heading,
+            header,
+            rows,
+            " ".join(notes),
+            links=describe.pages(self.entries.values()),
+        )
 
     def _claims(self) -> Listing:
         rows = [
-            [a, b, self.differences[a, b].verdict, *contrasts.cells(self.differences[a, b])]
+            [a, b, self.verdict(a, b), *contrasts.cells(self.differences[a, b])]
             for a, b in self.study.claims
         ]
         note = (
-            f"Verdicts are for {self.dataset.title} at this budget. Within noise means that these "
-            "runs cannot tell the two apart, not that they are equal."
+            "A claim holds if its corrected p is below 0.05 and the difference has the claimed "
+            "sign, and is reversed if it has the other. Within noise means that these runs cannot "
+            "tell the two apart, not that they are equal. A shortened recipe, or some folds only, "
+            f"gives no verdict. Verdicts are for {self.dataset.title} at this budget."
         )
         header = ["said to be better", "than", "verdict", *contrasts.HEADER]
         return Listing("Claims", header, rows, note, left=3)

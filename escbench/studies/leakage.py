@@ -33,6 +33,18 @@ class Audit:
             self.entries, [(each, FAIR) for each in PROTOCOLS[1:]], self.metric
         )
 
+    @property
+    def answer(self) -> str:
+        """The conclusion, in a sentence."""
+        fair, clips, segments = (
+            wording.percent(self.entries[protocol].score(self.metric))
+            for protocol in (FAIR, "shuffled-clips", "shuffled-segments")
+        )
+        return (
+            f"The model scores {fair} on the dataset's own split, {clips} when clips are "
+            f"shuffled, and {segments} when segments are."
+        )
+
     def summary(self) -> dict[str, Any]:
         """The object that `--json` prints."""
         fair = self.entries[FAIR]
@@ -40,6 +52,7 @@ class Audit:
             "model": fair.about.title,
             "dataset": fair.dataset.name,
             "metric": self.metric,
+            "answer": self.answer,
             "protocols": [
                 {
                     "protocol": protocol,
@@ -58,7 +71,8 @@ class Audit:
     def _document(self) -> Document:
         fair, entries = self.entries[FAIR], self.entries.values()
         return Document(
-            title=f"Leakage audit of {fair.about.title} on {fair.dataset.title}",
+            title=f"Leakage audit of {fair.about.title} on {describe.dataset_title(fair)}",
+            answer=self.answer,
             lead=f"How much a shuffled split adds to a score. {describe.budget(entries)}",
             caveats=describe.caveats(entries),
             listings=[self._scores(), *([self._gains()] if self.differences else [])],
@@ -68,6 +82,7 @@ class Audit:
 
     def _scores(self) -> Listing:
         dataset = self.entries[FAIR].dataset
+        shared = describe.caveats(self.entries.values())
         further = describe.further_metrics(self.entries.values(), self.metric)
         notes = [
             "The shuffled splits leak on purpose, and never rank. Seen is the share of test clips "
@@ -79,13 +94,22 @@ class Audit:
                 "Each clip counts as a recording of its own here. If some share one, give a "
                 "manifest with a group column, or this audit cannot see that leak."
             )
+        by_clip, by_segment = (
+            [fold.clips for fold in self.entries[protocol].runs[0].folds]
+            for protocol in ("shuffled-clips", "shuffled-segments")
+        )
+        if by_clip == by_segment:
+            notes.append(
+                "This model hears each clip as one segment, so shuffling segments is the same "
+                "as shuffling clips, and those two rows agree."
+            )
         if not self.differences and dataset.sides:
             notes.append("Each protocol drew its own test set, so there are no paired differences.")
         elif not self.differences:
             notes.append("Run all folds for paired differences: these scored different clips.")
         rows = [
             [
-                protocol,
+                describe.marked(protocol, entry, [*shared, entry.runs[0].protocol.caveat]),
                 wording.percent(entry.score(self.metric)),
                 wording.interval(entry.estimate(self.metric).interval),
                 *(wording.percent(entry.score(each.name)) for each in further),
@@ -96,7 +120,9 @@ class Audit:
         ]
         header = ["protocol", f"clip {metrics.get(self.metric).title}", "95% interval"]
         header += [*(each.title for each in further), "segment accuracy", "seen"]
-        return Listing("Scores", header, rows, " ".join(notes))
+        return Listing(
+            "Scores", header, rows, " ".join(notes), links=describe.pages(self.entries.values())
+        )
 
     def _gains(self) -> Listing:
         fair = _mean(self.entries[FAIR], "segment_accuracy")

@@ -51,10 +51,10 @@ def run_study(
     runner = make_runner(**setup)
     registry, choice = runner.registry, runner.registry.choose("study", name)
     record = runner.planner.corpus(os.fspath(dataset)).record
-    study = _build(choice, record)
+    study = build_study(choice, record)
     chosen = None if folds is None else tuple(several(folds))
     common = Request(study.model, os.fspath(dataset), recipe=recipe, epochs=epochs, folds=chosen)
-    variants = {row.label: _request(row, common, registry) for row in study.rows}
+    variants = {row.label: row_request(row, common, registry) for row in study.rows}
     entries = train_entries(runner, variants, several(seeds))
     findings = Findings(
         choice=choice,
@@ -77,7 +77,7 @@ def _blamed(plugin: str) -> Iterator[None]:
         raise UserError(f"{plugin} failed: {describe(error)}") from error
 
 
-def _build(choice: Choice, record: DatasetRecord) -> Study:
+def build_study(choice: Choice, record: DatasetRecord) -> Study:
     with _blamed(f"The study {choice.name}"):
         study = choice.build(dataset=record.official_name)
     if not isinstance(study, Study):
@@ -85,7 +85,7 @@ def _build(choice: Choice, record: DatasetRecord) -> Study:
     return study
 
 
-def _request(row: Row, common: Request, registry: Registry) -> Request:
+def row_request(row: Row, common: Request, registry: Registry) -> Request:
     model = row.model or common.model
     request = replace(common, model=model, features=row.features, attention=row.attention)
     if row.recipe is None:

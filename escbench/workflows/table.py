@@ -29,7 +29,7 @@ def table(
             raise UserError(f"There is no {name} {value!r}. Use {', '.join(get_args(choices))}.")
     if view == "papers" and metric != metrics.DEFAULT:
         raise UserError("Papers report accuracy, so this view has no other metric. Leave it out.")
-    contests, declared = gather(paths, plugins, home, metric)
+    contests, declared, _ = gather(paths, plugins, home, metric)
 
     if view == "papers":
         comparison = papers(contests, declared)

@@ -17,15 +17,20 @@ def results(request, tmp_path_factory):
     return write_results(tmp_path_factory.mktemp("results"), runs)
 
 
+@pytest.fixture(scope="module")
+def site(results, tmp_path_factory):
+    return escbench.leaderboard(results, out=tmp_path_factory.mktemp("site")).parent
+
+
 def test_verify_and_build(benchmark, results, tmp_path):
     index = benchmark.pedantic(escbench.leaderboard, [results], {"out": tmp_path})
     benchmark.extra_info["index_bytes"] = index.stat().st_size
     assert len(list(tmp_path.glob("entries/*"))) == len(list(results.iterdir()))
 
 
-def test_open(benchmark, results, tmp_path):
-    index = escbench.leaderboard(results, out=tmp_path)
+@pytest.mark.parametrize("kind", ["index.html", "datasets/*", "head-to-head/*"])
+def test_open(benchmark, site, kind):
     with chromium() as browser:
         page = browser.new_page()
-        benchmark.pedantic(page.goto, [index.as_uri()], rounds=3)
-        assert page.locator("tbody a").first.is_visible()
+        benchmark.pedantic(page.goto, [next(site.glob(kind)).as_uri()], rounds=3)
+        assert page.locator("tbody th").first.is_visible()

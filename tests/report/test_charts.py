@@ -30,7 +30,7 @@ def test_fronts_are_separate_and_latencies_do_not_mix():
         timed(make_run("free", 0.2, parameters=0), cpu=5),
     ]
     (contest,) = contests(runs, catalogue())
-    sizes, _, cpu, gpu = scatters(contest.competitors, contest.hardware, Axis(0, 1, []))
+    sizes, _, cpu, gpu = scatters(contest.competitors, contest.hardware)
     assert [p.competitor.name for p in sizes.points if p.front] == ["small", "borrowed", "large"]
     assert sizes.left_out == 1
     assert (len(cpu.points), [p.competitor.name for p in gpu.points]) == (5, ["wasteful"])

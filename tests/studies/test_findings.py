@@ -38,6 +38,15 @@ def test_claims_hold_are_reversed_or_are_within_noise(choice):
     assert [each["verdict"] for each in claims] == ["holds", "within noise", "reversed"]
 
 
+def test_the_answer_comes_first_and_a_cut_budget_gives_no_verdict(choice):
+    whole = findings(choice, make_dataset()).document().answer
+    assert whole.startswith("Of 3 claims, 1 holds, 1 is reversed, 1 is within noise: good beats")
+    shortened = findings(choice, make_dataset(), recipe_epochs=99).summary()["claims"]
+    assert [each["verdict"] for each in shortened] == ["holds", "no verdict", "no verdict"]
+    rows = [escbench.Row(label) for label in ("base", "good", "same")]
+    assert findings(choice, make_dataset(), rows).answer.startswith("good scores highest")
+
+
 def test_p_values_are_corrected_for_each_distinct_pair(choice):
     found = findings(choice, make_dataset())
     tests = {(a, b): compare(found.entries[a], found.entries[b]) for a, b in found.study.claims}

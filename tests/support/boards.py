@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 import escbench
-from escbench.report.board import Declarations, KnownDataset
+from escbench.report.declarations import Declarations, KnownDataset
 from support.runs import ENVIRONMENT, make_dataset, make_run
 
 OFFICIAL = make_dataset("sounds", fold_origin="official")

@@ -1,10 +1,12 @@
 import json
+import re
+from importlib.metadata import version
 
 import pytest
 
 import escbench
 from escbench.results.store import Store
-from support import cli
+from support import ROOT, cli
 from support.boards import paper, write_results
 from support.runs import make_run
 
@@ -52,7 +54,7 @@ def test_a_rebuild_removes_only_its_own_old_pages(tmp_path):
     for path, content in theirs.items():
         path.write_bytes(content)
     escbench.leaderboard(write_results(tmp_path / "new", [new]), out=site)
-    ours = {site / "index.html", site / "entries" / f"{new.entry}.html"}
+    ours = {site / "index.html", site / "entries" / f"{new.entry}.html", *site.glob("datasets/*")}
     assert {path: each for path, each in contents(site).items() if path not in ours} == theirs
 
 
@@ -61,6 +63,40 @@ def test_someone_elses_index_is_never_overwritten(home, tmp_path):
     (tmp_path / "index.html").write_text("My home page")
     assert "not written by escbench" in cli("leaderboard", "--out", tmp_path, status=1).stderr
     assert contents(tmp_path) == {tmp_path / "index.html": b"My home page"}
+
+
+def test_a_publisher_sets_the_title_and_the_repository(home, tmp_path):
+    Store(home).save(make_run())
+    flags = "--title", "Birds & co", "--repository", "https://example.org/birds"
+    cli("leaderboard", "--out", tmp_path, *flags)
+    page = (tmp_path / "index.html").read_text("utf-8")
+    assert "<h1>Birds &amp; co</h1>" in page
+    assert r"title = {{Birds \&amp; co}}" in page
+    assert 'pull request to <a href="https://example.org/birds">' in page
+    assert f"as of 1 January 2026, scored by escbench {version('escbench')}" in page
+    refused = cli("leaderboard", "--out", tmp_path, "--repository", "javascript:x", status=1)
+    assert "must start with https://" in refused.stderr
+
+
+def test_the_published_results_give_studies_and_audits_whose_links_lead_somewhere(tmp_path):
+    escbench.leaderboard(ROOT / "leaderboard" / "results", out=tmp_path)
+    pages = {path: path.read_text("utf-8") for path in tmp_path.rglob("*.html")}
+    linked = {
+        (path.parent / link).resolve()
+        for path, text in pages.items()
+        for link in re.findall(r'href="(?!data:|http)([^"?#]+)', text)
+    }
+    assert linked == set(pages)
+
+    def text_of(pattern):
+        return "".join(pages[path] for path in tmp_path.glob(pattern))
+
+    assert "Horizontal splice" in text_of("studies/sffm-fusion-*")
+    assert "No verdict" in text_of("studies/tfcnn-attention-*")
+    assert "Not run here: Temporal, log-mel" in text_of("studies/tfcnn-hpss-*")
+    assert "93.3% when clips are shuffled, and 95.6% when segments are" in text_of("audits/*")
+    assert "Recipes for escnet" in text_of("ablations/*")
+    assert "Our choices" in text_of("entries/*")
 
 
 def test_a_plugin_adds_its_papers_rows(tmp_path):

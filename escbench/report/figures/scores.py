@@ -54,8 +54,7 @@ def provenance(entry: Entry) -> str:
     entry = published_entry(entry)
     run = f"{entry.about.title} on {entry.dataset.title}, {entry.settings.protocol} protocol"
     scores = ", ".join(
-        f"{each.title} {wording.percent(entry.score(each.name))}"
-        for each in wording.shown_metrics(entry, metrics.DEFAULT)
+        wording.metric_score(entry, each) for each in wording.shown_metrics(entry, metrics.DEFAULT)
     )
     return "; ".join([f"{run}: {scores}", *wording.entry_caveats(entry)])
 

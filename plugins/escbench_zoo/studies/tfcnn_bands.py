@@ -49,7 +49,7 @@ def exhibits(
 ) -> Iterator[escbench.Listing | escbench.Picture]:
     A, classes = activation(train), list(train.classes)
     origin = "From the clips that the first fold trains on."
-    note = f"Each class's standardised log-mel, averaged over time (Figure 1). {origin}"
+    note = f"Each class's mean standardised log-mel, as in TFCNN's Figure 1. {origin}"
     yield escbench.Profiles(A, classes, title="Activation profiles", note=note)
 
     masks = {INACTIVE: BandMasks("inactive", dataset), ACTIVE: BandMasks("active", dataset)}
@@ -83,7 +83,7 @@ def exhibits(
         [classes[label] for label in labels],
         one_scale=True,
         title="Masked bands",
-        note=f"Each mask at the middle one of its places (Figure 2). {origin}",
+        note=f"Each mask at the middle one of its places, as in TFCNN's Figure 2. {origin}",
     )
 
 
