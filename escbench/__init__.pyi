@@ -68,6 +68,7 @@ from .workflows.publish import import_runs as import_runs
 from .workflows.publish import verify as verify
 from .workflows.run import plan as plan
 from .workflows.run import run as run
+from .workflows.run import tune as tune
 from .workflows.runs import find_entry as find_entry
 from .workflows.runs import find_run as find_run
 from .workflows.runs import runs as runs

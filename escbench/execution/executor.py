@@ -35,6 +35,9 @@ class Executor(ABC):
     def run(self, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
         """Each job as it ends. Closing the generator stops those that have not."""
 
+    def close(self) -> None:  # noqa: B027 (most executors hold nothing)
+        """Release what it keeps between calls of `run`."""
+
     def measure(self, runs: Sequence[Run], registry: Registry) -> dict[str, Latency]:
         """Latencies by run id, on the kind of machine that runs the jobs, while it is idle."""
         if latency.something_trains(self.home):

@@ -53,8 +53,11 @@ class Job(ABC):
 
     @property
     def title(self) -> str:
-        several = len(self.run.protocol.folds(self.run.dataset)) > 1
-        return self.run.title + f", fold {self.fold}" * several
+        return self.run.fold_title(self.fold)
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self.run.finished_fold(self.fold))
 
     @property
     def seed(self) -> int:
@@ -63,7 +66,7 @@ class Job(ABC):
 
     def __call__(self, slot: Slot) -> None:
         with filelock.FileLock(self.run.files.lock(self.fold)):
-            if self.run.finished_fold(self.fold):
+            if self.is_done:
                 return
             self.run.files.scratch(self.fold).mkdir(exist_ok=True)
             with turns.own_turn(slot.device, self.seed):
@@ -77,6 +80,20 @@ class Job(ABC):
         views = {name: self.views[name].open(each, device) for name, each in features.items()}
         return partition(views, pipeline, run.dataset, run.protocol, self.fold, run.seed)
 
+    def untrained(self, pipeline: Pipeline) -> Classifier:
+        return pipeline.classifier(len(self.run.dataset.classes))
+
+    def training(self, examples: Partition, slot: Slot, monitor: Monitor) -> Training:
+        return Training(
+            recipe=self.run.recipe(),
+            seed=self.seed,
+            device=slot.device,
+            precision=self.run.settings.precision,
+            validation=examples.validation,
+            checkpoint=self.run.files.scratch(self.fold) / f"checkpoint-{slot.device.type}.pt",
+            observer=monitor,
+        )
+
     @abstractmethod
     def perform(self, pipeline: Pipeline, examples: Partition, slot: Slot) -> None: ...
 
@@ -86,19 +103,11 @@ class FitJob(Job):
 
     def perform(self, pipeline: Pipeline, examples: Partition, slot: Slot) -> None:
         run, scratch = self.run, self.run.files.scratch(self.fold)
-        recipe, journal, meter = run.recipe(), Journal.resume(scratch), Meter(*slot)
-        classifier = pipeline.classifier(len(run.dataset.classes))
-        training = Training(
-            recipe=recipe,
-            seed=self.seed,
-            device=slot.device,
-            precision=run.settings.precision,
-            validation=examples.validation,
-            checkpoint=scratch / f"checkpoint-{slot.device.type}.pt",
-            observer=Monitor(run, self.fold, classifier, examples.scored, journal, meter),
-        )
+        journal, meter = Journal.resume(scratch), Meter(*slot)
+        classifier = self.untrained(pipeline)
+        monitor = Monitor(run, self.fold, classifier, examples.scored, journal, meter)
         earlier_seconds = journal.seconds
-        classifier.fit(examples.train, training)
+        classifier.fit(examples.train, self.training(examples, slot, monitor))
         seconds = earlier_seconds + meter.seconds()
         meter.sample_memory()
 
@@ -116,6 +125,7 @@ class FitJob(Job):
             peak_memory_mb=meter.peak_megabytes,
             step=classifier.step,
             speedups=journal.speedups,
+            tuning=run.tuning,
             environment=describe_environment(slot.device),
             finished=datetime.now(UTC).replace(microsecond=0),
         )

@@ -13,6 +13,7 @@ import torch
 
 from escbench.execution.executor import Executor, Outcome
 from escbench.execution.jobs import Job
+from escbench.execution.request import Resources
 from escbench.execution.worker import MEMORY_CURE, Failure, become_worker, run_together
 
 Wave = Sequence[Job]  # what one worker runs at once
@@ -36,16 +37,28 @@ class InProcess(Executor):
 
 
 class Workers(Executor):
-    """Workers are processes, so that a crash takes no other run with it."""
+    """Workers are processes, so that a crash takes no other run with it.
+
+    They stay until `close`, so that each round of a search need not import torch again.
+    """
+
+    def __init__(self, resources: Resources, home: Path) -> None:
+        super().__init__(resources, home)
+        self._idle: list[_Worker] = []
 
     def run(self, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
         again = []
-        for job, failure in _run_waves(*self._schedule(jobs)):
+        for job, failure in self._run_waves(*self._schedule(jobs)):
             if failure and failure.crowded and len(jobs) > 1:
                 again.append([job])
             else:
                 yield job, failure
-        yield from _run_waves(again, self.devices[:1], 0)
+        yield from self._run_waves(again, self.devices[:1], 0)
+
+    def close(self) -> None:
+        with ThreadPoolExecutor() as closing:  # in good order, so that loggers can flush
+            closing.map(lambda worker: worker.pool.shutdown(), self._idle)
+        self._idle = []
 
     def _schedule(self, jobs: Sequence[Job]) -> tuple[list[Wave], list[torch.device], int]:
         """The waves, a device for each worker, and how many more workers may start near the end."""
@@ -60,6 +73,38 @@ class Workers(Executor):
         # Five folds on two cores take two and a half rounds, not three, if the last three share.
         spare = 0 if workers else min(len(jobs) % count, room - count)
         return _waves(jobs, 1), devices * count, spare
+
+    def _run_waves(
+        self, waves: Sequence[Wave], devices: Sequence[torch.device], spare: int
+    ) -> Iterator[Outcome]:
+        pending, free = deque(waves), list(devices[: len(waves)])
+        running: dict[Future[list[Failure | None]], tuple[_Worker, Wave]] = {}
+        try:
+            while pending or running:
+                while pending and (free or len(pending) + len(running) <= len(devices) + spare):
+                    worker = self._worker_on(free.pop() if free else devices[0])
+                    wave = pending.popleft()
+                    running[worker.pool.submit(run_together, wave, worker.device)] = worker, wave
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    worker, wave = running.pop(future)
+                    died = isinstance(future.exception(), loky.BrokenProcessPool)
+                    failures = [_DIED] * len(wave) if died else future.result()
+                    if any(failures):  # its memory, or its CUDA context, may be past use
+                        worker.kill()
+                    else:
+                        self._idle.append(worker)
+                    free.append(worker.device)
+                    yield from zip(wave, failures, strict=True)
+        finally:
+            for worker, _ in running.values():
+                worker.kill()
+
+    def _worker_on(self, device: torch.device) -> "_Worker":
+        for worker in self._idle:
+            if worker.device == device:
+                self._idle.remove(worker)
+                return worker
+        return _Worker(device)
 
 
 def _waves(jobs: Sequence[Job], lanes: int) -> list[Wave]:
@@ -79,32 +124,6 @@ class _Worker:
 
     def kill(self) -> None:
         self.pool.shutdown(kill_workers=True)
-
-
-def _run_waves(
-    waves: Sequence[Wave], devices: Sequence[torch.device], spare: int
-) -> Iterator[Outcome]:
-    pending, idle = deque(waves), [_Worker(device) for device in devices[: len(waves)]]
-    running: dict[Future[list[Failure | None]], tuple[_Worker, Wave]] = {}
-    try:
-        while pending or running:
-            while pending and (idle or len(pending) + len(running) <= len(devices) + spare):
-                worker, wave = idle.pop() if idle else _Worker(devices[0]), pending.popleft()
-                running[worker.pool.submit(run_together, wave, worker.device)] = worker, wave
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                worker, wave = running.pop(future)
-                died = isinstance(future.exception(), loky.BrokenProcessPool)
-                failures = [_DIED] * len(wave) if died else future.result()
-                if any(failures):  # its memory, or its CUDA context, may be past use
-                    worker.kill()
-                    worker = _Worker(worker.device)
-                idle.append(worker)
-                yield from zip(wave, failures, strict=True)
-    finally:
-        for worker, _ in running.values():
-            worker.kill()
-        with ThreadPoolExecutor() as closing:  # in good order, so that loggers can flush
-            closing.map(lambda worker: worker.pool.shutdown(), idle)
 
 
 def _free_memory() -> int:

@@ -94,17 +94,21 @@ class Monitor(Observer):
         point = {"train_loss": loss, "train_accuracy": accuracy}
         if epoch in self._validated:
             point["validation_accuracy"] = self._validated[epoch]
-        # Few points for a short run, which they would otherwise slow noticeably.
-        epochs = self._run.settings.epochs or 1
-        points = min(_MOST_POINTS, math.ceil(math.sqrt(epochs)))
-        if self._scored is not None and (epochs - epoch) % math.ceil(epochs / points) == 0:
+        if self._scored is not None and self._observes(epoch, self._run.settings.epochs or 1):
             self._trim()  # predicting takes blocks of other sizes than training keeps
             point |= self._held_out(self._scored)
             self._trim()
         rounded = {name: round(value, 4) for name, value in point.items()}
         self._journal.curve[epoch] = Epoch(epoch=epoch, **rounded)
         self._run.registry.events.escbench_epoch_ended(
-            run=self._run.id, fold=self._fold, epoch=epoch, loss=loss, accuracy=accuracy
+            run=self._run.id,
+            title=self._run.title,
+            settings=self._run.settings,
+            fold=self._fold,
+            epoch=epoch,
+            loss=loss,
+            accuracy=accuracy,
+            validation=self._validation_score(point),
         )
 
     def saving(self) -> None:
@@ -116,6 +120,15 @@ class Monitor(Observer):
 
     def accelerated(self, names: Sequence[str]) -> None:
         self._journal.speedups = sorted({*self._journal.speedups, *names})
+
+    def _observes(self, epoch: int, epochs: int) -> bool:
+        """Whether to score the held-out clips now. Too many points would slow a short run."""
+        points = min(_MOST_POINTS, math.ceil(math.sqrt(epochs)))
+        return (epochs - epoch) % math.ceil(epochs / points) == 0
+
+    def _validation_score(self, point: dict[str, float]) -> float | None:
+        """What hooks are told. It is never the test clips' score, which they could act on."""
+        return point.get("validation_accuracy")
 
     def _trim(self) -> None:
         return_freed_memory()

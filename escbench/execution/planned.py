@@ -1,6 +1,7 @@
 """A run with every name resolved and its id settled. Workers are handed it as it is."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -13,6 +14,7 @@ from escbench.data.dataset import Corpus
 from escbench.data.feature import Feature, Samples
 from escbench.data.views import MAIN, WAVEFORM
 from escbench.errors import UserError, describe
+from escbench.files import write_atomically
 from escbench.folders import Folders
 from escbench.models.pipeline import Pipeline
 from escbench.models.probe import probe
@@ -26,6 +28,7 @@ from escbench.results.reading import read_fold
 from escbench.results.response import Response, differences
 from escbench.results.run import About, Run
 from escbench.results.settings import Code, Part, Settings
+from escbench.results.tuning import Tuning
 from escbench.training.devices import reproducible
 from escbench.training.recipe import Recipe
 
@@ -45,6 +48,7 @@ class Planned:
     corpus: Corpus = field(repr=False)
     registry: Registry = field(repr=False)
     folders: Folders = field(repr=False)
+    tuning: Tuning | None = field(default=None, repr=False)  # the search that chose its options
 
     @property
     def dataset(self) -> DatasetRecord:
@@ -74,10 +78,24 @@ class Planned:
         ]
         return ", ".join(filter(None, words))
 
+    def fold_title(self, fold: int) -> str:
+        several = len(self.protocol.folds(self.dataset)) > 1
+        return self.title + f", fold {fold}" * several
+
     @property
     def pending(self) -> list[int]:
         """The folds that were asked for and are not finished."""
         return [fold for fold in self.folds if not self.finished_fold(fold)]
+
+    @property
+    def trainings(self) -> int:
+        """How many models are left to train."""
+        return len(self.pending)
+
+    def record_response(self) -> None:
+        """Before the first fold starts, so that what it leaves is never resumed by other parts."""
+        if not self.files.response.exists():
+            write_atomically(self.files.response, json.dumps(self.response))
 
     def finished_fold(self, fold: int) -> Fold | None:
         return read_fold(self.files.fold_result(fold), self.dataset)

@@ -2,9 +2,10 @@
 
 import functools
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import pydantic
 
@@ -33,24 +34,38 @@ from escbench.terminal import say
 UNDECLARED = "undeclared data"
 
 
+class Design(NamedTuple):
+    """What all seeds and folds of a request share."""
+
+    settings: Settings
+    response: Response
+    about: About
+    plugins: list[str]  # the names of the `--plugin` files that it needs
+
+
 class Planner:
     """It opens each dataset once, and builds and tries each design once for all its seeds."""
 
     def __init__(self, registry: Registry, folders: Folders, precision: Precision) -> None:
         self.registry, self.folders, self._precision = registry, folders, precision
         self.corpus = functools.cache(lambda text: open_corpus(text, registry, folders))
-        self._design = functools.cache(self._resolve)
+        self._designs = functools.cache(self._resolve)
+        self._stored = functools.cache(Store(folders.home).of_design)
 
     def check(self, requests: Sequence[Request]) -> None:
         """Raise for a mistake in any name, before anything is downloaded; then in the rest."""
         recipes = [choose_parts(request, self.registry)[1] for request in requests]
         for request, recipe in zip(requests, recipes, strict=True):
-            self._folds(request)
+            self.folds(request)
             build_recipe(recipe, self.corpus(request.dataset).record)
 
+    def design(self, request: Request) -> Design:
+        return self._designs(replace(request, seed=0, folds=None))
+
     def plan(self, request: Request) -> Planned:
-        settings, response, about, stored = self._design(replace(request, seed=0, folds=None))
+        settings, response, about, _ = self.design(request)
         corpus, seed = self.corpus(request.dataset), request.seed
+        stored = self._stored(design_id(settings, corpus.record))
         first = RunFiles(self.folders.home, run_id(entry_id(settings, corpus.record), seed))
         behaviour = _behaviour(response, stored, _recorded_response(first))
         settings = settings.model_copy(update={"behaviour": behaviour})
@@ -66,7 +81,7 @@ class Planner:
             entry=entry,
             first_entry=earlier.first_entry if earlier else "",
             seed=seed,
-            folds=self._folds(request),
+            folds=self.folds(request),
             settings=settings,
             response=response,
             about=about.model_copy(update={"command": command}),
@@ -75,7 +90,7 @@ class Planner:
             folders=self.folders,
         )
 
-    def _folds(self, request: Request) -> list[int]:
+    def folds(self, request: Request) -> list[int]:
         record = self.corpus(request.dataset).record
         every = protocols.get(request.protocol).folds(record)
         if request.folds is None:
@@ -88,8 +103,7 @@ class Planner:
             )
         return sorted(set(request.folds))
 
-    def _resolve(self, request: Request) -> tuple[Settings, Response, About, list[Run]]:
-        """What all seeds of a request share, and the stored runs that have those settings."""
+    def _resolve(self, request: Request) -> Design:
         corpus = self.corpus(request.dataset)
         record = corpus.record
         pipeline, choice = choose_parts(request, self.registry, record.duration)
@@ -110,12 +124,28 @@ class Planner:
             core=core_code(request.protocol),
             built=built,
         )
-        stored = Store(self.folders.home).of_design(design_id(settings, record))
-        return settings, response, self._about(settings, pipeline, choice, corpus), stored
+        plugins = self._plugin_files(pipeline, choice, corpus)
+        about = self._about(request, settings, pipeline, choice, plugins)
+        return Design(settings, response, about, plugins)
+
+    def _plugin_files(self, pipeline: Pipeline, recipe: Choice | None, corpus: Corpus) -> list[str]:
+        datasets = [
+            self.registry.choose("dataset", each.name)
+            for each in self.registry.components("dataset")
+            if each.name == corpus.argument.partition("[")[0]
+        ]
+        choices = filter(None, [*pipeline.choices, recipe, *datasets])
+        return [file.name for file in self.registry.files_of(choices)]
 
     def _about(
-        self, settings: Settings, pipeline: Pipeline, recipe: Choice | None, corpus: Corpus
+        self,
+        request: Request,
+        settings: Settings,
+        pipeline: Pipeline,
+        recipe: Choice | None,
+        plugins: list[str],
     ) -> About:
+        corpus = self.corpus(request.dataset)
         model, full = pipeline.model, build_recipe(recipe, corpus.record)
         chosen = {"features": pipeline.views[MAIN], "attention": pipeline.attention}
         replaced = {
@@ -129,19 +159,8 @@ class Planner:
             "dataset": corpus.argument,
             **replaced,
             "recipe": recipe.label if recipe and not own_recipe else None,
-            "protocol": settings.protocol if settings.protocol != protocols.DEFAULT else None,
             "epochs": settings.epochs if full and full.epochs != settings.epochs else None,
-            "seeds": 0,
-            "precision": settings.precision,
         }
-        words = [word for k, v in flags.items() if v is not None for word in (f"--{k}", str(v))]
-        datasets = [
-            self.registry.choose("dataset", each.name)
-            for each in self.registry.components("dataset")
-            if each.name == corpus.argument.partition("[")[0]
-        ]
-        for file in self.registry.files_of(filter(None, [*pipeline.choices, recipe, *datasets])):
-            words += ["--plugin", file.name]
         pretraining = [pipeline.pretraining]
         if loads_weights(pipeline, len(corpus.record.classes)):
             pretraining.append(UNDECLARED)
@@ -157,9 +176,20 @@ class Planner:
             pretraining="; ".join(filter(None, pretraining)),
             own_recipe=own_recipe,
             recipe_epochs=full.epochs if full else None,
-            command=shlex.join(["escbench", "run", *words]),
+            command=command_of("run", flags, settings, plugins),
             caveats=["its weights may have heard the test clips"] * (UNDECLARED in pretraining),
         )
+
+
+def command_of(
+    verb: str, flags: Mapping[str, object], settings: Settings, plugins: Sequence[str]
+) -> str:
+    """The command for seed 0. Flags that are None are left out."""
+    protocol = settings.protocol if settings.protocol != protocols.DEFAULT else None
+    every = {**flags, "protocol": protocol, "seeds": 0, "precision": settings.precision}
+    pairs = [*every.items(), *(("plugin", file) for file in plugins)]
+    words = [word for k, v in pairs if v is not None for word in (f"--{k}", str(v))]
+    return shlex.join(["escbench", verb, *words])
 
 
 def choose_parts(

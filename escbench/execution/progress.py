@@ -15,7 +15,7 @@ _MOST_BARS = 10
 
 
 @contextmanager
-def show_progress(jobs: Sequence[Job]) -> Iterator[set[Job]]:
+def show_progress(jobs: Sequence[Job], what: str = "folds") -> Iterator[set[Job]]:
     """A bar for the plan and one for each running fold. Add jobs that end to the yielded set."""
     ended: set[Job] = set()
     shares: dict[Job, float] = {}
@@ -36,13 +36,13 @@ def show_progress(jobs: Sequence[Job]) -> Iterator[set[Job]]:
                         tasks[job] = bars.add_task(f"  {job.title}", total=1.0)
                     if job in tasks:
                         bars.update(tasks[job], completed=shares[job])
-            description = f"Training: {len(ended)} of {len(jobs)} folds done"
+            description = f"Training: {len(ended)} of {len(jobs)} {what} done"
             if not shares:
-                description = "Starting the first folds"
+                description = f"Starting the first {what}"
             bars.update(whole, completed=sum(shares.values()), description=description)
 
     with progress_bars() as bars:
-        whole = bars.add_task("Starting the first folds", total=len(jobs))
+        whole = bars.add_task(f"Starting the first {what}", total=len(jobs))
         poller = threading.Thread(target=poll, daemon=True)
         poller.start()
         try:

@@ -9,6 +9,8 @@ from escbench.errors import UserError
 
 ExecutorName = Literal["local", "inline", "slurm"]
 
+MOST_TRIALS = 10_000
+
 
 @dataclass(frozen=True)
 class Request:
@@ -23,11 +25,14 @@ class Request:
     epochs: int | None = None
     folds: tuple[int, ...] | None = None
     seed: int = 0
+    trials: int | None = None  # of a search, whose parts have ranges or choices for options
 
     def __post_init__(self) -> None:
         protocols.get(self.protocol)
         if self.epochs is not None and self.epochs < 1:
             raise UserError(f"Train for at least one epoch, not {self.epochs}.")
+        if self.trials is not None and not 1 <= self.trials <= MOST_TRIALS:
+            raise UserError(f"A search takes from 1 to {MOST_TRIALS:,} trials, not {self.trials}.")
         if not 0 <= self.seed < 2**32:
             raise UserError(f"A seed is a whole number from 0 to 2**32 - 1, not {self.seed}.")
 

@@ -1,7 +1,6 @@
 """Carry out requests: plan them, cache features, run the jobs, and store results as they come."""
 
 import errno
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
@@ -16,7 +15,6 @@ from escbench.execution.planner import Planner
 from escbench.execution.progress import show_progress
 from escbench.execution.request import Request, Resources
 from escbench.execution.slurm.cluster import Cluster
-from escbench.files import write_atomically
 from escbench.folders import Folders
 from escbench.models.vetting import vet
 from escbench.registry.discovery import Registry
@@ -25,6 +23,8 @@ from escbench.results.store import Store
 from escbench.terminal import say
 
 EXECUTORS: dict[str, type[Executor]] = {"local": Workers, "inline": InProcess, "slurm": Cluster}
+
+Failures = dict[str, str]  # each run's first, by its id, or by its title if it has no id yet
 
 
 class RunsFailed(UserError):
@@ -36,12 +36,14 @@ class RunsFailed(UserError):
 
 
 class Runner:
+    planner_type = Planner
+
     def __init__(self, registry: Registry, folders: Folders, resources: Resources) -> None:
         self.registry, self.folders = registry, folders
         self.executor = EXECUTORS[resources.executor](resources, folders.home)
-        self.planner = Planner(registry, folders, self.executor.precision)
+        self.planner = self.planner_type(registry, folders, self.executor.precision)
         self._store = Store(folders.home)
-        self._views: dict[str, dict[str, CacheEntry]] = {}  # by entry
+        self._views: dict[tuple[str, str], dict[str, CacheEntry]] = {}
 
     def plan(self, requests: Sequence[Request]) -> list[Planned]:
         self.planner.check(requests)
@@ -54,37 +56,46 @@ class Runner:
         """
         self.planner.check(requests)
         planned: list[Planned] = []
-        jobs: dict[tuple[str, int], Job] = {}
-        failures: dict[str, str] = {}  # by run id, or by title if it failed before it had one
+        failures: Failures = {}
         for request in requests:
-            with _noting(failures, request.title):
-                run = self.planner.plan(request)
-                jobs |= {(run.id, fold): self.job(run, fold) for fold in run.pending}
-                planned.append(run)
-        if jobs:
-            return_freed_memory()  # what computing the features took
-            failures |= self._execute(list(jobs.values()))
+            with noting(failures, request.title):
+                planned.append(self.planner.plan(request))
+        with closing(self.executor):
+            if jobs := self._jobs(list({run.id: run for run in planned}.values()), failures):
+                return_freed_memory()  # what computing the features took
+                self._execute(jobs, failures)
         finished = self._finish([run for run in planned if run.id not in failures])
         if failures:
-            raise RunsFailed(list(failures.values()), finished)
+            raise RunsFailed(list(dict.fromkeys(failures.values())), finished)
         return finished
 
     def job(self, run: Planned, fold: int) -> Job:
-        """What is left to do of a fold. Its model is vetted before any audio is decoded."""
-        if run.entry not in self._views:
+        """What is left to do of a fold."""
+        kind = ScoreJob if ScoreJob.can_start(run, fold) else FitJob
+        return kind(run, fold, self.threads(run), self.views(run))
+
+    def threads(self, run: Planned) -> int:
+        return self.executor.threads(len(run.protocol.folds(run.dataset)))
+
+    def views(self, run: Planned) -> dict[str, CacheEntry]:
+        """The run's cached features. Its model is vetted before any audio is decoded."""
+        key = run.entry, run.settings.model_dump_json()  # the trials of a search share an entry
+        if key not in self._views:
             pipeline = run.pipeline()
             vet(pipeline, len(run.dataset.classes))
-            self._views[run.entry] = run.cache_features(pipeline, self.executor.devices[0])
-        kind = ScoreJob if ScoreJob.can_start(run, fold) else FitJob
-        threads = self.executor.threads(len(run.protocol.folds(run.dataset)))
-        return kind(run, fold, threads, self._views[run.entry])
+            self._views[key] = run.cache_features(pipeline, self.executor.devices[0])
+        return self._views[key]
 
-    def _execute(self, jobs: Sequence[Job]) -> dict[str, str]:
-        """The first failure of each run that had one, by its id."""
+    def _jobs(self, planned: Sequence[Planned], failures: Failures) -> list[Job]:
+        jobs = []
+        for run in planned:
+            with noting(failures, run.title.removesuffix(f", seed {run.seed}"), run.id):
+                jobs += [self.job(run, fold) for fold in run.pending]
+        return jobs
+
+    def _execute(self, jobs: Sequence[Job], failures: Failures) -> None:
         for run in {job.run for job in jobs}:
-            if not run.files.response.exists():
-                write_atomically(run.files.response, json.dumps(run.response))
-        failures: dict[str, str] = {}
+            run.record_response()
         with show_progress(jobs) as ended, closing(self.executor.run(jobs)) as outcomes:
             for job, failure in outcomes:
                 ended.add(job)
@@ -98,7 +109,6 @@ class Runner:
                     say(f"{job.title}: failed")
                     reason = failure.message if failure else "Its result file is missing."
                     failures.setdefault(job.run.id, f"{job.title}: {reason}")
-        return failures
 
     def _finish(self, planned: Sequence[Planned]) -> list[Run]:
         """Store the runs, with a latency for each that has none."""
@@ -114,10 +124,11 @@ def _with_folds(run: Run, numbers: list[int]) -> Run:
 
 
 @contextmanager
-def _noting(failures: dict[str, str], title: str) -> Iterator[None]:
+def noting(failures: Failures, title: str, run: str = "") -> Iterator[None]:
+    """Turn an error into the failure of one run, so that the others go on."""
     try:
         yield
     except Exception as error:
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             raise
-        failures[title] = f"{title}: {describe(error)}"
+        failures.setdefault(run or title, f"{title}: {describe(error)}")

@@ -58,14 +58,18 @@ def become_worker(parent: int) -> None:
     keep_freed_memory()
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    exhausted = MemoryError, torch.OutOfMemoryError
+    return isinstance(error, exhausted) or "allocate memory" in str(error)
+
+
 def _attempt(job: Job, device: torch.device, lanes: int) -> Failure | None:
     try:
         job(Slot(device, lanes))
     except UserError as error:
         return Failure(str(error))
     except (Exception, SystemExit) as error:
-        exhausted = MemoryError, torch.OutOfMemoryError
-        if isinstance(error, exhausted) or "allocate memory" in str(error):
+        if is_out_of_memory(error):
             return Failure(f"Out of memory. {MEMORY_CURE}", crowded=True)
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             return Failure("The disk is full. Free space (see `escbench disk`), then run again.")

@@ -20,6 +20,9 @@ from escbench.registry.components import Component
 from escbench.registry.names import items_of, spell, text_of
 from escbench.registry.source import Provenance
 
+_NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
+RANGE = re.compile(rf"({_NUMBER})\s*\.\.\s*({_NUMBER})")  # of values that `tune` searches
+
 _ANYTHING = Annotated[int | float | bool | str | None, pydantic.Field(union_mode="left_to_right")]
 
 
@@ -108,7 +111,9 @@ def _typed(component: Component, key: str, text: str) -> Any:
             reasons.append(error.errors()[0]["msg"])
         else:
             return default if value == default else value  # one setting has one id
-    raise UserError(f"{spell(component.name, {key: text})} is not valid. {reasons[-1]}.")
+    is_open = "|" in text or RANGE.fullmatch(text)
+    reason = "Only `escbench tune` takes a range or choices" if is_open else reasons[-1]
+    raise UserError(f"{spell(component.name, {key: text})} is not valid. {reason}.")
 
 
 def _hint_like(default: object) -> Any:

@@ -20,6 +20,7 @@ from pydantic import (
 
 from escbench.digest import digest
 from escbench.results.record import Amount, Count, Integer, Record, Stored
+from escbench.results.tuning import Tuning
 
 if TYPE_CHECKING:
     import numpy as np
@@ -63,6 +64,7 @@ class Fit(Stored):
     peak_memory_mb: Amount
     step: Literal["eager", "cuda-graph", "none"]  # how training steps ran
     speedups: list[str] = []  # the faster paths that were used
+    tuning: Tuning | None = None  # if a search chose this fold's options
     environment: Environment
     finished: datetime
 

@@ -49,6 +49,7 @@ class Settings(Stored):
     core: Code  # of escbench itself
     built: str = ""  # digest of the settings of what unreleased code built
     behaviour: str = ""  # set where the same settings had given another response before
+    trials: Count | None = None  # of each fold's search, if the parts have ranges for options
 
     @field_validator("protocol")
     @classmethod

@@ -1,14 +1,16 @@
-"""Train and score a grid of runs."""
+"""Train and score a grid of runs, with given options or with searched ones."""
 
 import itertools
 import os
-from typing import Unpack
+from typing import Any, Unpack
 
 from escbench import protocols
 from escbench.arguments import OneOrMore, several
 from escbench.errors import UserError
 from escbench.execution.planned import Planned
 from escbench.execution.request import Request
+from escbench.execution.runner import Runner
+from escbench.execution.search.tuner import Tuner
 from escbench.folders import PathLike
 from escbench.results.run import Run
 from escbench.workflows.setup import Setup, make_runner
@@ -31,8 +33,33 @@ def run(
 
     Finished folds are reused. If a run fails, the others go on, and then `RunsFailed` is raised.
     """
-    requests = grid(model, dataset, features, attention, recipe, protocol, epochs, folds, seeds)
+    shared = {"protocol": protocol, "epochs": epochs}
+    requests = grid(model, dataset, features, attention, recipe, folds, seeds, **shared)
     return list({each.id: each for each in make_runner(**setup).run(requests)}.values())
+
+
+def tune(
+    model: OneOrMore[str],
+    dataset: OneOrMore[PathLike],
+    *,
+    trials: int,
+    features: OneOrMore[str | None] = None,
+    attention: OneOrMore[str | None] = None,
+    recipe: OneOrMore[str | None] = None,
+    protocol: str = protocols.DEFAULT,
+    epochs: int | None = None,
+    folds: OneOrMore[int] | None = None,
+    seeds: OneOrMore[int] = 0,
+    **setup: Unpack[Setup],
+) -> list[Run]:
+    """Like `run`, but options may be ranges (`lr=1e-4..1e-2`) or choices (`batch=16|32|64`).
+
+    Each fold tries `trials` sets of options on validation clips from its own training recordings,
+    trains the best, and scores its test clips once. `fold.tuning` holds its trials and its choice.
+    """
+    shared = {"protocol": protocol, "epochs": epochs, "trials": trials}
+    requests = grid(model, dataset, features, attention, recipe, folds, seeds, **shared)
+    return list({each.id: each for each in make_runner(Tuner, **setup).run(requests)}.values())
 
 
 def plan(
@@ -46,11 +73,14 @@ def plan(
     epochs: int | None = None,
     folds: OneOrMore[int] | None = None,
     seeds: OneOrMore[int] = 0,
+    trials: int | None = None,
     **setup: Unpack[Setup],
 ) -> list[Planned]:
-    """What `run` would do with the same arguments."""
-    requests = grid(model, dataset, features, attention, recipe, protocol, epochs, folds, seeds)
-    return list({each.id: each for each in make_runner(**setup).plan(requests)}.values())
+    """What `run` would do with the same arguments, or `tune` if they include `trials`."""
+    shared = {"protocol": protocol, "epochs": epochs, "trials": trials}
+    requests = grid(model, dataset, features, attention, recipe, folds, seeds, **shared)
+    runner = make_runner(Tuner if trials else Runner, **setup)
+    return list({each.id: each for each in runner.plan(requests)}.values())
 
 
 def grid(
@@ -59,16 +89,16 @@ def grid(
     features: OneOrMore[str | None],
     attention: OneOrMore[str | None],
     recipe: OneOrMore[str | None],
-    protocol: str,
-    epochs: int | None,
     folds: OneOrMore[int] | None,
     seeds: OneOrMore[int],
+    **shared: Any,
 ) -> list[Request]:
-    chosen_folds = None if folds is None else tuple(several(folds))
+    """`shared` holds the further fields of every request."""
+    shared["folds"] = None if folds is None else tuple(several(folds))
     optional = (several(each) or [None] for each in (features, attention, recipe))
     axes = itertools.product(several(dataset), several(model), *optional, several(seeds))
     requests = [
-        Request(name, os.fspath(data), front, before, how, protocol, epochs, chosen_folds, seed)
+        Request(name, os.fspath(data), front, before, how, seed=seed, **shared)
         for data, name, front, before, how, seed in axes
     ]
     if not requests:

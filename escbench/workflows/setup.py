@@ -22,9 +22,9 @@ class Setup(TypedDict, total=False):
     cache: PathLike | None
 
 
-def make_runner(**setup: Unpack[Setup]) -> Runner:
+def make_runner(kind: type[Runner] = Runner, /, **setup: Unpack[Setup]) -> Runner:
     folders = Folders.resolve(
         setup.pop("data", None), setup.pop("home", None), setup.pop("cache", None)
     )
     registry = Registry(setup.pop("plugins", ()))
-    return Runner(registry, folders, Resources(**setup))  # type: ignore[misc]
+    return kind(registry, folders, Resources(**setup))  # type: ignore[misc]

@@ -1,8 +1,5 @@
 """What makes a result fair: no sight of the test fold, no stale score, and one answer a seed."""
 
-import csv
-import shutil
-
 import numpy as np
 import pytest
 import soundfile
@@ -15,23 +12,7 @@ from escbench.registry.discovery import Registry
 from escbench.results.fold import Epoch
 from escbench.results.layout import RunFiles
 from support.plugins import PLUGINS
-from support.training import interrupt_after, outcome, same_weights, train, weights
-
-
-def copy_of_demo(folder, change=lambda row: row):
-    """The demo set as a manifest. `change` may edit each row, or the file that it names."""
-    corpus = escbench.load_dataset("demo")
-    record = corpus.record
-    folder.mkdir()
-    with (folder / "clips.csv").open("w", newline="") as file:
-        writer = csv.DictWriter(file, ["path", "label", "fold"])
-        writer.writeheader()
-        for index, source in enumerate(corpus.paths):
-            path = shutil.copy(source, folder / f"{index:03}.wav")
-            row = {"path": path, "label": record.classes[record.labels[index]]}
-            row = change(row | {"fold": record.folds[index]})
-            writer.writerow(row | {"path": path.name})
-    return folder / "clips.csv"
+from support.training import copy_of_demo, interrupt_after, outcome, same_weights, train, weights
 
 
 @pytest.mark.parametrize(

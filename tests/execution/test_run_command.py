@@ -117,11 +117,11 @@ def test_latency_waits_while_another_command_trains(monkeypatch):
 def test_waves_spread_over_cards_and_keep_entries_apart(monkeypatch, home):
     sizes = []
 
-    def run_waves(waves, devices, spare):
+    def run_waves(executor, waves, devices, spare):
         sizes.extend([job.run.entry for job in wave] for wave in waves)
         return []
 
-    monkeypatch.setattr(local, "_run_waves", run_waves)
+    monkeypatch.setattr(local.Workers, "_run_waves", run_waves)
     executor = local.Workers(Resources("cpu"), home)
     for cards, entries in [(2, "a" * 5), (1, "b" * 15 + "c" * 5)]:
         executor.devices = [torch.device("cuda", index) for index in range(cards)]

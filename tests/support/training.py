@@ -1,6 +1,8 @@
 """Run the small test model, and read back what it stored."""
 
+import csv
 import os
+import shutil
 from pathlib import Path
 
 import safetensors.torch
@@ -14,6 +16,22 @@ from support.plugins import PLUGINS
 def train(model="small", dataset="demo", **given):
     defaults = {"epochs": 3, "folds": 1, "device": "cpu", "executor": "inline", "threads": 1}
     return escbench.run(model, dataset, **{"plugins": PLUGINS} | defaults | given)[0]
+
+
+def copy_of_demo(folder, change=lambda row: row):
+    """The demo set as a manifest. `change` may edit each row, or the file that it names."""
+    corpus = escbench.load_dataset("demo")
+    record = corpus.record
+    folder.mkdir()
+    with (folder / "clips.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, ["path", "label", "fold"])
+        writer.writeheader()
+        for index, source in enumerate(corpus.paths):
+            path = shutil.copy(source, folder / f"{index:03}.wav")
+            row = {"path": path, "label": record.classes[record.labels[index]]}
+            row = change(row | {"fold": record.folds[index]})
+            writer.writerow(row | {"path": path.name})
+    return folder / "clips.csv"
 
 
 def weights(run, fold=1, home=None):

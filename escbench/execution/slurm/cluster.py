@@ -67,7 +67,7 @@ class Cluster(Executor):
         work = {job: partial(run_job, job, guessed) for job in jobs}
         for job, failure in self._results(work, max(job.threads for job in jobs)):
             deadline = time.monotonic() + DISK_LAG_SECONDS
-            while not (failure or job.run.finished_fold(job.fold) or time.monotonic() > deadline):
+            while not (failure or job.is_done or time.monotonic() > deadline):
                 time.sleep(1)
             yield job, failure
 

@@ -1,0 +1,81 @@
+"""What `run` and `tune` share: their options, and what they print."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import click
+
+import escbench
+from escbench import protocols
+from escbench.cli import _options
+from escbench.cli._training import RECIPE_HELP, Command, resource_options
+from escbench.report.wording import plural
+from escbench.results.portable import printable
+
+_PLAN = ("id", "entry", "title", "command", "folds", "pending", "trainings")
+_OPTIONS = [
+    click.option("--model", multiple=True, required=True, help="A name, or name[option=value]."),
+    click.option(
+        "--dataset", multiple=True, required=True, help="A name, a folder or a CSV manifest."
+    ),
+    click.option("--features", multiple=True, help="Replace the model's front end."),
+    click.option("--attention", multiple=True, help="Replace the model's attention."),
+    click.option(
+        "--protocol",
+        type=click.Choice(protocols.names()),
+        default=protocols.DEFAULT,
+        show_default=True,
+    ),
+    click.option("--recipe", multiple=True, help=RECIPE_HELP),
+    resource_options,
+    click.option("--dry-run", is_flag=True, help="Show the plan and train nothing."),
+    _options.as_json,
+]
+
+
+def grid_options(command: Command) -> Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def carry_out(
+    workflow: Literal["run", "tune"], dry_run: bool, as_json: bool, **arguments: Any
+) -> None:
+    from escbench.cli._runs import print_runs
+
+    if dry_run:
+        with _options.plugins_aside():
+            plan = escbench.plan(**arguments)
+        return _print_plan(plan, as_json)
+    try:
+        with _options.plugins_aside():
+            runs = getattr(escbench, workflow)(**arguments)
+    except escbench.RunsFailed as failed:
+        if failed.finished or as_json:
+            print_runs(failed.finished, as_json)
+        raise
+    print_runs(runs, as_json)
+    return None if as_json else _print_choices(runs)
+
+
+def _print_plan(plan: list[escbench.Planned], as_json: bool) -> None:
+    if as_json:
+        return _options.print_json([{key: getattr(run, key) for key in _PLAN} for run in plan])
+    for run in plan:
+        click.echo(f"{run.id}  {run.title}: {len(run.pending)} of {len(run.folds)} folds to train")
+    folds = sum(len(run.pending) for run in plan)
+    total = f"{plural(len(plan), 'run')}, {plural(folds, 'fold')} to train"
+    if trials := sum(run.trainings for run in plan) - folds:
+        total += f" after {plural(trials, 'trial')}: {plural(trials + folds, 'training')} in all"
+    return click.echo(total)
+
+
+def _print_choices(runs: list[escbench.Run]) -> None:
+    for run in runs:
+        if tunings := {fold.fold: fold.tuning for fold in run.folds if fold.tuning}:
+            click.secho(f"\nChosen in {run.id[:8]}", bold=True)
+        for fold, tuning in tunings.items():
+            place = f"fold {fold}: " if len(run.protocol.folds(run.dataset)) > 1 else ""
+            click.echo(f"  {place}{printable(tuning.choice)}")

@@ -1,0 +1,1 @@
+"""The nested search of options behind `escbench tune`."""
