@@ -136,7 +136,7 @@ class FitJob(Job):
         """The fields of the card that say how the model hears, and how it is calibrated."""
         if examples.scored is not None:
             return {"test_silence": longest_silence(examples.scored.views[MAIN])}
-        run, store = self.run, Store(self.run.folders.home)
+        run, store = self.run.stored_as, Store(self.run.folders.home)
         temperature = final_temperature(store, run.settings, run.dataset, run.response)
         return {"tested": False, "temperature": temperature}
 

@@ -63,6 +63,11 @@ class Planned:
         return RunFiles(self.folders.home, self.id)
 
     @property
+    def stored_as(self) -> "Planned":
+        """The run that its folds belong to: itself, unless it is the winner of a search."""
+        return self
+
+    @property
     def command(self) -> str:
         return self.about.command
 

@@ -104,7 +104,7 @@ class Runner:
                     say(f"{job.title}: {score}")
                     if failure:  # in a logger, after the fold was stored
                         say(failure.message)
-                    self._store.save(job.run.result())
+                    self._store.save(job.run.stored_as.result())
                 else:
                     say(f"{job.title}: failed")
                     reason = failure.message if failure else "Its result file is missing."

@@ -125,9 +125,11 @@ class Predictor:
             return audio.waveform(source, rate, self.hearing.clip_seconds)
 
         with reproducible(self.device):
-            spans = self.models[0].pipeline.spans(waveform)
-            folds = torch.cat([each.classifier.label(spans).clips for each in self.models])
-        return folds.mean(0).numpy()
+            # Folds share one pipeline, unless a search chose other options for them.
+            pipelines = {id(each.pipeline): each.pipeline for each in self.models}
+            spans = {key: pipeline.spans(waveform) for key, pipeline in pipelines.items()}
+            folds = [each.classifier.label(spans[id(each.pipeline)]).clips for each in self.models]
+        return torch.cat(folds).mean(0).numpy()
 
     def _guesses(self, raw: np.ndarray, count: int) -> list[Guess]:
         probabilities = calibrated(raw, self.temperature)

@@ -32,6 +32,7 @@ from escbench.training import randomness
 from escbench.training.devices import reproducible
 
 _RESPONSE = "escbench.response"
+_PARTS = ("model", "features", "attention")
 _UNSEEN_CAUSE = "A plugin, a file that it reads or a library has changed"
 
 
@@ -41,6 +42,7 @@ class TrainedModel:
     pipeline: Pipeline
     classifier: Classifier
     local: Local
+    registry: Registry
 
     @classmethod
     def of(
@@ -66,7 +68,7 @@ class TrainedModel:
         files = {
             c.component.title: str(f) for c in pipeline.choices for f in registry.files_of([c])
         }
-        return cls(card, pipeline, classifier, Local(plugins=files, paths=paths))
+        return cls(card, pipeline, classifier, Local(plugins=files, paths=paths), registry)
 
     def save(self, path: Path) -> None:
         tensors = self.classifier.state() | {_RESPONSE: self._response()}
@@ -75,7 +77,9 @@ class TrainedModel:
             k: v.detach().to("cpu", copy=True, memory_format=layout) for k, v in tensors.items()
         }
         if self.local.plugins or self.local.paths:
-            write_atomically(path.with_name(LOCAL), self.local.model_dump_json())
+            paths = Local.beside(path).paths | self.local.paths  # a tuned run's folds may differ
+            local = Local(plugins=self.local.plugins, paths=paths)
+            write_atomically(path.with_name(LOCAL), local.model_dump_json())
         card = self.card.model_dump_json()
         metadata = {"escbench": card, "checksum": _checksum(card, copies)}
         write_atomically(path, safetensors.torch.save(copies, metadata))
@@ -91,14 +95,17 @@ class TrainedModel:
         pipeline = Pipeline.select(registry, card.duration, *labels)
         for encoder in pipeline.encoders:
             encoder.to(device)
-        model = cls._restore(card, tensors, pipeline, local, device)
+        model = cls._restore(card, tensors, pipeline, local, registry, device)
         if edited := _edited(card, pipeline):
             say(f"{edited}. It gives the same answers as then on a test signal.")
         return model
 
     def with_weights(self, path: Path, device: torch.device) -> Self:
-        """Another fold of the same run. The two share their front end."""
-        return self._restore(*read_weights(path), self.pipeline, self.local, device)
+        """Another fold of the same run. The two share their pipeline, unless a search chose it."""
+        card, tensors = read_weights(path)
+        if any(getattr(card, part) != getattr(self.card, part) for part in _PARTS):
+            return self.load(path, self.registry, device)
+        return self._restore(card, tensors, self.pipeline, self.local, self.registry, device)
 
     @classmethod
     def _restore(
@@ -107,6 +114,7 @@ class TrainedModel:
         tensors: dict[str, Tensor],
         pipeline: Pipeline,
         local: Local,
+        registry: Registry,
         device: torch.device,
     ) -> Self:
         """The model is built anew, and must answer the test signal as it did after training."""
@@ -120,7 +128,7 @@ class TrainedModel:
                     f"The weights do not fit {pipeline.model.name} as it is built now. Restore its "
                     f"code and the files that it reads, or train it again. {describe(error)}"
                 ) from error
-            model = cls(card, pipeline, classifier, local)
+            model = cls(card, pipeline, classifier, local, registry)
             response = model._response()
         if response.shape != recorded.shape or not torch.allclose(response, recorded, 1e-3, 1e-3):
             cause = _edited(card, pipeline) or _UNSEEN_CAUSE

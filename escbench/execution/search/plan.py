@@ -12,7 +12,8 @@ from escbench.execution.planner import Design, Planner, command_of
 from escbench.execution.request import Request
 from escbench.execution.search.space import ROLES, Space, options_of
 from escbench.registry.names import parse, spell
-from escbench.results.run import About, Run
+from escbench.results.response import Response
+from escbench.results.run import About
 from escbench.results.settings import Part, Settings
 from escbench.results.tuning import Tuning
 
@@ -48,11 +49,12 @@ class Winner(Planned):
     tuned: Tuned
 
     @property
+    def stored_as(self) -> Planned:
+        return self.tuned
+
+    @property
     def title(self) -> str:
         return self.tuned.title
-
-    def result(self) -> Run:
-        return self.tuned.result()
 
 
 class SearchPlanner(Planner):
@@ -75,7 +77,8 @@ class SearchPlanner(Planner):
         if not request.trials:
             return super()._resolve(request)
         space = Space.of(request, self.registry)
-        designs, response, errors = [], {}, []
+        designs, errors = [], []
+        response: Response = {}
         for number, options in enumerate(space.landmarks):
             try:
                 designs.append(design := self.design(space.request_with(options)))
