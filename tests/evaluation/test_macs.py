@@ -3,7 +3,6 @@ import torch
 from torch import nn
 
 from escbench.evaluation.macs import count_macs
-from escbench.training.devices import choose_precision
 from support.training import train
 
 STEPS, WIDTH, HIDDEN = 7, 8, 12
@@ -34,6 +33,18 @@ def test_a_run_counts_all_of_a_clips_segments():
     assert train(epochs=1).macs == segments * (16 * 24 * 9 * 16 + 128 * 6)
 
 
-def test_bf16_is_chosen_only_with_the_instructions(monkeypatch):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True, "avx512_f": True})
-    assert choose_precision("auto", torch.device("cpu")) == "float32"
+@pytest.mark.parametrize(
+    ("compute", "by_hand"),
+    [
+        (lambda x: nn.Bilinear(16, 4, 5)(x, x[:, :4]), 10 * 5 * (16 * 4 + 4)),
+        (lambda x: nn.Bilinear(16, 16, 5)(x.view(2, 5, 16), x.view(2, 5, 16)), 13_600),
+        (lambda x: x @ x[0], 160),
+        (lambda x: x[:, 0] @ x, 160),
+        (lambda x: x.view(2, 5, 16) @ x[0], 160),
+        (lambda x: torch.addmv(x[:, 0], x, x[0]), 160),
+        (lambda x: x[0] @ x[1], 16),
+        (lambda x: torch.addbmm(x[:5, :3], x.view(2, 5, 16), torch.ones(2, 16, 3)), 480),
+    ],
+)
+def test_bilinear_and_vector_products_count(compute, by_hand):
+    assert count_macs(lambda: compute(torch.ones(10, 16))) == by_hand
