@@ -8,6 +8,7 @@ import torch
 
 from escbench.accelerate import turns
 from escbench.training import snapshot
+from escbench.training.loop import Driver
 from escbench.training.snapshot import Snapshot
 from escbench.training.step import Step
 
@@ -15,6 +16,24 @@ Replay = Callable[[], None]
 
 _TRIAL_STEPS = 2  # in each of the first, the middle and the last epoch
 _TOLERANCE = 1e-3  # of the distance that eager steps move the state
+
+
+class GraphDriver(Driver):
+    """On a GPU it replays a graph from its second step on. Other folds run while it waits."""
+
+    def __init__(self, step: Step) -> None:
+        super().__init__(step)
+        self.replay: Replay | None = None
+        self._advanced = 0
+
+    def advance(self) -> None:
+        if self.step.device.type == "cuda" and self._advanced == 1:
+            self.replay = capture(self.step)
+        (self.replay or self.step)()
+        self._advanced += 1
+
+    def wait(self) -> None:
+        turns.wait_for(self.step.device)
 
 
 def record_cuda_graph(step: Step) -> Replay:

@@ -40,6 +40,7 @@ def try_clauses(plugin: str, clauses: Iterable[Clause]) -> Iterator[Finding]:
 
 def _explain(error: BaseException, advice: str) -> str:
     text = describe(error)
-    if isinstance(error, UserError) and (cause := error.__cause__):  # it knows the plugin's line
+    cause = error.__cause__ if isinstance(error, UserError) else None
+    if cause and describe(cause) not in text:  # the cause knows the plugin's line
         text = text.replace(str(cause), describe(cause))
     return f"{text.rstrip('.')}. {advice}".rstrip()

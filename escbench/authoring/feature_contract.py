@@ -63,13 +63,13 @@ class FeatureContract:
         )
 
     def batch_mates(self) -> None:
-        loud, quiet = (sounds.tone(number)(self.feature.rate) for number in range(2))
+        loud, other = (sounds.tone(number)(self.feature.rate) for number in range(2))
+        waveforms = torch.from_numpy(np.stack([other / 100, loud, other / 10_000]))
         with torch.no_grad():
-            together = self.feature(torch.from_numpy(np.stack([loud, quiet / 100]))).float()
-            alone = self.feature(torch.from_numpy(quiet / 100)[None]).float()
+            together = self.feature(waveforms).float()
+            alone = torch.cat([self.feature(each).float() for each in waveforms.split(1)])
         require(
-            together.shape == (2, *alone.shape[1:])
-            and (together[1] - alone[0]).abs().mean() <= 1e-3 * alone.abs().mean(),
+            together.shape == alone.shape and all(map(_are_close, together, alone)),
             "A clip's features depend on the others in its batch.",
         )
 
@@ -83,3 +83,7 @@ class FeatureContract:
         if not isinstance(feature, Feature):
             raise UserError(f"The builder must return an escbench.Feature, not {type(feature)}.")
         return feature.eval()
+
+
+def _are_close(found: Tensor, expected: Tensor) -> bool:
+    return bool((found - expected).abs().mean() <= 1e-3 * expected.abs().mean())

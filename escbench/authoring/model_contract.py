@@ -12,6 +12,7 @@ from escbench.authoring.clauses import Clause, require
 from escbench.data.feature import Samples
 from escbench.data.views import MAIN, WAVEFORM
 from escbench.errors import UserError
+from escbench.models import vetting
 from escbench.models.classifier import Classifier
 from escbench.models.network import Network
 from escbench.models.pipeline import Pipeline
@@ -59,11 +60,7 @@ class ModelContract:
                 lambda: self.labels(sounds.tone(seconds=sounds.SHORT_SECONDS)),
                 "A short clip is one segment, mostly of silence, in a batch of one.",
             ),
-            Clause(
-                "batch mates",
-                self.batch_mates,
-                "In eval mode, reduce over no batch dimension, and do not squeeze it away.",
-            ),
+            Clause("batch mates", self.batch_mates),
             Clause(
                 "determinism",
                 self.determinism,
@@ -113,13 +110,7 @@ class ModelContract:
         )
         require(answers.isfinite().all(), "The predictions are not finite after one step.")
         require(_are_probabilities(answers), "Each row of `predict` must be probabilities.")
-        if isinstance(self.classifier, Network):
-            with torch.no_grad():
-                logits = self.classifier.standardised(self.batch)
-            require(
-                not _are_probabilities(logits),
-                "The module returns probabilities. Remove its softmax: the loss takes logits.",
-            )
+        vetting.require_logits(self._new(seed=0), self.pipeline.shapes, "The model")
 
     def labels(self, sound: sounds.Waveform) -> None:
         spans = self.pipeline.spans(sound)
@@ -130,11 +121,14 @@ class ModelContract:
         )
 
     def batch_mates(self) -> None:
-        alone = self.classifier.predict({name: x[:1] for name, x in self.batch.items()})
-        require(
-            alone.shape == (1, self.classes) and _close(alone, self.answers[:1]),
-            "A segment's prediction depends on the others in its batch.",
-        )
+        vetting.require_independence(self._new(seed=0), self.pipeline.shapes, "the model")
+        for at, answer in enumerate(self.answers.split(1)):  # any classifier, once it is fitted
+            alone = self.classifier.predict({k: x[at : at + 1] for k, x in self.batch.items()})
+            require(
+                alone.shape == answer.shape and _close(alone, answer),
+                "A segment's prediction depends on the others in its batch. Reduce over no batch "
+                "axis, and do not squeeze it away.",
+            )
 
     def determinism(self) -> None:
         require(
@@ -197,7 +191,7 @@ class ModelContract:
     def _fit(self, classifier: Classifier) -> None:
         train, recipe = self.train, self.recipe()
         randomness.seed_all(0)
-        classifier.fit(train, Training(recipe, seed=0))
+        classifier.fit(train, Training(recipe, seed=0, plain=True))
 
     def _weights(self) -> dict[str, Tensor]:
         if not isinstance(self.classifier, Network):

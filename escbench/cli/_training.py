@@ -33,7 +33,7 @@ _OPTIONS = [
     _options.device,
     click.option(
         "--precision",
-        type=click.Choice(["auto", "float32", "bf16"]),
+        type=click.Choice(["auto", "float32", "bf16", "float16"]),
         default="auto",
         help="Of training. auto takes bf16 where the hardware has it.",
     ),

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from escbench.accelerate.layout import ChannelsLast
 from escbench.data.feature import Feature, Shape
 from escbench.data.views import MAIN
 from escbench.errors import UserError, describe
@@ -37,7 +38,8 @@ def assemble(
     model: Choice, attention: Choice, shapes: Mapping[str, Shape], feature: Feature, classes: int
 ) -> Classifier:
     needs = list(attention.trait("needs")), list(model.trait("needs"))
-    views = {name: torch.zeros(2, *shape) for name, shape in shapes.items()}
+    random = torch.Generator().manual_seed(0)
+    views = {name: torch.randn(2, *shape, generator=random) for name, shape in shapes.items()}
     x = views.pop(MAIN)
     before = attention.build(shape=shapes[MAIN], views=shapes)
     with _blaming(attention, shapes[MAIN]), torch.no_grad():
@@ -46,14 +48,17 @@ def assemble(
     if not isinstance(built, nn.Module):
         return _other_classifier(built, model, before)
     module = Attended(before, built, needs)
-    with _blaming(model, shape):
-        logits = _use_channels_last(module, x, views)
+    with _blaming(model, shape), torch.no_grad():
+        logits = module.eval()(x, **views)  # also gives lazy layers their weights
     if (found := tuple(getattr(logits, "shape", ()))) != (len(x), classes):
         raise UserError(
             f"{model.label} must return logits [batch, classes]: {(len(x), classes)} here, "
             f"not {found or type(logits).__name__}."
         )
-    return Network(module)
+    layout = ChannelsLast(module)
+    with torch.no_grad():
+        layout.try_for(lambda: module(x, **views), logits)
+    return Network(module, layout)
 
 
 @contextmanager
@@ -61,7 +66,10 @@ def _blaming(choice: Choice, shape: Shape) -> Iterator[None]:
     try:
         yield
     except (RuntimeError, ValueError, TypeError, IndexError) as error:
-        raise UserError(f"{choice.label} cannot take {shape}: {describe(error)}") from error
+        axes = "Its input is [batch, channels, bands, frames]."
+        if shape.channels == shape.bands == 1:
+            axes = "A waveform is [batch, 1, 1, samples]; x.flatten(1) makes it [batch, samples]."
+        raise UserError(f"{choice.label} cannot take {shape}. {axes} {describe(error)}") from error
 
 
 def _other_classifier(built: Any, model: Choice, attention: nn.Module) -> Classifier:
@@ -75,29 +83,3 @@ def _other_classifier(built: Any, model: Choice, attention: nn.Module) -> Classi
         f"{model.name} must return a torch module, a scikit-learn classifier or an "
         f"escbench.Classifier, not {type(built).__name__}."
     )
-
-
-@torch.no_grad()
-def _use_channels_last(module: nn.Module, x: Tensor, views: Mapping[str, Tensor]) -> Any:
-    """Lay convolutions out channels-last, which is faster, if the module can take that."""
-    logits = module.eval()(x, **views)  # also gives lazy layers their weights
-    convolutions = [each for each in module.modules() if isinstance(each, nn.Conv2d)]
-    if any(map(_crashes_channels_last, convolutions)):
-        return logits
-    weights = [each.weight for each in convolutions]
-
-    def lay_out(layout: torch.memory_format) -> None:
-        for weight in weights:
-            weight.data = torch.empty_like(weight, memory_format=layout).copy_(weight)
-
-    lay_out(torch.channels_last)
-    try:
-        module(x, **views)
-    except RuntimeError:  # `x.view(n, -1)` refuses channels-last activations
-        lay_out(torch.contiguous_format)
-    return logits
-
-
-def _crashes_channels_last(layer: nn.Conv2d) -> bool:
-    """On a CPU, torch 2.13 corrupts memory in the float32 backward pass of such a layer."""
-    return layer.kernel_size == (1, 1) and layer.stride != (1, 1) and 1 < layer.in_channels < 16

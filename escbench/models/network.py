@@ -5,13 +5,16 @@ from collections.abc import Iterable, Mapping
 import torch
 from torch import Tensor, nn
 
-from escbench.accelerate.fusion import fused
+from escbench.accelerate.layout import ChannelsLast
+from escbench.accelerate.paths import CUDA_GRAPH, accelerated, plain
 from escbench.errors import UserError
 from escbench.models.classifier import Classifier
 from escbench.training.examples import Examples
 from escbench.training.fitting import Training
 from escbench.training.loop import train_network
 from escbench.training.standardised import Standardised
+from escbench.training.state import undone
+from escbench.training.step import Step
 
 
 class Network(Classifier):
@@ -20,8 +23,9 @@ class Network(Classifier):
     In training mode it may return a tuple of logits, each of which gets the loss on its own.
     """
 
-    def __init__(self, module: nn.Module) -> None:
+    def __init__(self, module: nn.Module, layout: ChannelsLast | None = None) -> None:
         self.module = module
+        self._layout = layout or ChannelsLast(module)
         self.standardised = Standardised(module)
 
     def fit(self, train: Examples, training: Training) -> None:
@@ -31,10 +35,12 @@ class Network(Classifier):
         self.standardised.to(training.device)
         validation = training.validation
         validate = None if validation is None else lambda: self.score(validation)
-        with fused(self.module):
-            captured = train_network(self.standardised, train, training.recipe, training, validate)
-        self.step = "cuda-graph" if captured else "eager"
-        training.observer.accelerated(["cuda-graph"] if captured else [])
+        step = Step(self.standardised, train, training.recipe, training)
+        chosen = plain if training.plain else accelerated
+        with chosen(step, self._layout) as (driver, paths):
+            train_network(driver, training, validate)
+        self.step = "cuda-graph" if CUDA_GRAPH in paths else "eager"
+        training.observer.accelerated(paths)
 
     def assume_standard(self, views: Iterable[str]) -> None:
         """Take a mean of 0 and a deviation of 1 for these views, to predict without a fit.
@@ -44,8 +50,14 @@ class Network(Classifier):
         self.standardised.assume_standard(views)
 
     def predict(self, views: Mapping[str, Tensor]) -> Tensor:
-        with torch.no_grad():
-            return torch.softmax(self.standardised.eval()(views).float(), dim=1)
+        return torch.softmax(self.logits(views), dim=1)
+
+    @torch.no_grad()
+    def logits(self, views: Mapping[str, Tensor]) -> Tensor:
+        """Whatever a layer notes of these views is undone: they may be test clips."""
+        self.standardised.eval()
+        with undone(filter(_may_remember, self.module.modules())):
+            return self.standardised(views).float()
 
     def state(self) -> dict[str, Tensor]:
         return self.standardised.state_dict()
@@ -57,3 +69,8 @@ class Network(Classifier):
     @property
     def parameters(self) -> int:
         return sum(each.numel() for each in self.module.parameters())
+
+
+def _may_remember(layer: nn.Module) -> bool:
+    """Torch's own layers keep nothing in evaluation, and copying their weights would be slow."""
+    return layer.training or not type(layer).__module__.startswith("torch.nn.")

@@ -10,7 +10,7 @@ from escbench.results.dataset_record import DatasetRecord
 from escbench.results.portable import without_paths
 from escbench.results.record import Count, Stored
 
-Precision = Literal["float32", "bf16"]
+Precision = Literal["float32", "bf16", "float16"]
 
 _IDENTITY = 2  # of the way that an entry's id is computed
 

@@ -1,17 +1,20 @@
 """Where to train, and at what precision."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast, get_args
 
 import torch
 
 from escbench.errors import UserError
 from escbench.results.settings import Precision
+from escbench.terminal import say
 
 
 def choose_devices(text: str) -> list[torch.device]:
-    """`auto` and `cuda` mean every visible GPU."""
+    """`auto` and `cuda` mean every GPU that torch can use. `auto` falls back to the CPU."""
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", text):
         raise UserError(f"There is no device {text!r}. Choose auto, cpu, cuda, cuda:N or mps.")
     if text == "mps" and not torch.backends.mps.is_available():
@@ -19,24 +22,48 @@ def choose_devices(text: str) -> list[torch.device]:
     if text in ("cpu", "mps"):
         return [torch.device(text)]
     gpus = [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
-    if text == "auto":
-        return gpus or [torch.device("cpu")]
-    if chosen := [gpu for gpu in gpus if text in ("cuda", str(gpu))]:
-        return chosen
-    raise UserError(
-        f"--device {text} is not available: torch sees {len(gpus)} CUDA devices. "
-        "Use --device auto, or install a CUDA build of torch."
+    asked = [gpu for gpu in gpus if text in ("auto", "cuda", str(gpu))]
+    obstacles = {gpu: _obstacle(gpu) for gpu in asked}
+    usable = [gpu for gpu in asked if not obstacles[gpu]]
+    reasons = " ".join(dict.fromkeys(filter(None, obstacles.values())))
+    if text != "auto" and not usable:
+        absent = f"torch sees {len(gpus)} CUDA devices. Use --device auto, or install a CUDA build."
+        raise UserError(f"--device {text} is not available: {reasons or absent}")
+    if reasons:
+        say(f"Using {'the other GPUs' if usable else 'the CPU'}: {reasons}")
+    return usable or [torch.device("cpu")]
+
+
+def _obstacle(gpu: torch.device) -> str:
+    """Why this build of torch cannot use a GPU that it sees, with the cure. Empty if it can."""
+    with warnings.catch_warnings(action="ignore"):  # torch warns of both, at length
+        if not torch.cuda.is_available():
+            return (
+                f"CUDA does not start. The NVIDIA driver may be too old for torch's CUDA "
+                f"{torch.version.cuda}: update it, or install a torch built for an older CUDA."
+            )
+        major, minor = torch.cuda.get_device_capability(gpu)
+        targets = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    # Machine code runs on later cards of its generation, and `compute` code on all later cards.
+    runs = any(
+        (int(first), int(second)) <= (major, minor) and (kind == "compute" or int(first) == major)
+        for kind, first, second in targets
+    )
+    if runs or not targets:  # builds for AMD cards name their targets otherwise
+        return ""
+    return (
+        f"this build of torch has no code for the {torch.cuda.get_device_name(gpu)} "
+        f"(sm_{major}{minor}). Install one that has, from pytorch.org."
     )
 
 
 def choose_precision(text: str, device: torch.device) -> Precision:
-    if text == "float32":
-        return "float32"
-    if text == "bf16":
-        return "bf16"
-    if text != "auto":
-        raise UserError(f"There is no precision {text!r}. Choose auto, float32 or bf16.")
-    return "bf16" if _has_bf16(device) else "float32"
+    """`auto` never means float16, which has not been compared with bf16 on a GPU."""
+    if text == "auto":
+        return "bf16" if _has_bf16(device) else "float32"
+    if text not in get_args(Precision):
+        raise UserError(f"There is no precision {text!r}. Choose auto, float32, bf16 or float16.")
+    return cast(Precision, text)
 
 
 def _has_bf16(device: torch.device) -> bool:

@@ -44,3 +44,4 @@ class Training:
     validation: Examples | None = None  # picks the epoch, under the validated protocol
     checkpoint: Path | None = None
     observer: Observer = field(default_factory=Observer)
+    plain: bool = False  # train a network without any faster path

@@ -2,32 +2,37 @@
 
 import math
 import time
-import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
-import torch
 from torch import Tensor
 
-from escbench.accelerate import graph, turns
 from escbench.errors import UserError
-from escbench.files import atomic_writer
-from escbench.training import randomness, snapshot
-from escbench.training.examples import Examples
+from escbench.training import checkpoint, randomness, snapshot
 from escbench.training.fitting import Training
-from escbench.training.recipe import Recipe
-from escbench.training.standardised import Standardised
 from escbench.training.step import Step
 
 CHECKPOINT_SECONDS = 20.0
 _STEPS_TO_SETTLE = 100  # after fewer, batch norm's running statistics lag far behind the weights
-_STEPS_A_TURN = 64  # bounds how far the host runs ahead of a GPU
+_STEPS_AHEAD = 64  # bounds how far the host runs ahead of a GPU
+
+
+class Driver:
+    """Runs the steps. A subclass may run them faster, to the same effect."""
+
+    def __init__(self, step: Step) -> None:
+        self.step = step
+
+    def advance(self) -> None:
+        self.step()
+
+    def wait(self) -> None:
+        """A good moment to let the device catch up."""
 
 
 @dataclass
 class Position:
-    """How far training has come, and the best epoch so far if a validation fold picks one."""
+    """How far training has come, and the best epoch so far if validation clips pick one."""
 
     steps: int = 0
     best_epoch: int = 0
@@ -35,34 +40,27 @@ class Position:
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 
 
-def train_network(
-    network: Standardised,
-    train: Examples,
-    recipe: Recipe,
-    training: Training,
-    validate: Callable[[], float] | None,
-) -> bool:
-    """Train, or go on from the checkpoint. Returns whether the steps ran as a CUDA graph."""
-    step, device = Step(network, train, recipe, training), training.device
-    position = _resume(step, training)
-    first, saved, replay = position.steps, time.monotonic(), None
+def train_network(driver: Driver, training: Training, validate: Callable[[], float] | None) -> None:
+    """Train, or go on from the checkpoint. `validate` scores the network as it is."""
+    step, network = driver.step, driver.step.network
+    step.start()
+    position, saved = _resume(step, training), time.monotonic()
     network.train()
     while position.steps < step.steps:
         epoch, within = divmod(position.steps, step.sampler.steps)
         if within == 0:
             step.begin_epoch(epoch)
-        if device.type == "cuda" and position.steps == first + 1:
-            replay = graph.capture(step)
-        (replay or step)()
+        driver.advance()
         position.steps += 1
         training.observer.advanced(position.steps / step.steps)
 
         if position.steps == step.steps < _STEPS_TO_SETTLE:
             step.settle_batch_norms()
         if within + 1 == step.sampler.steps:
+            driver.wait()
             _end_epoch(step, epoch + 1, position, training, validate)
-        elif position.steps % _STEPS_A_TURN == 0:
-            turns.wait_for(device)
+        elif position.steps % _STEPS_AHEAD == 0:
+            driver.wait()
         if time.monotonic() - saved > CHECKPOINT_SECONDS:
             _save(step, position, training)
             saved = time.monotonic()
@@ -70,7 +68,6 @@ def train_network(
         network.load_state_dict(position.best_weights)
         training.observer.chose(position.best_epoch)
     step.optimizer.zero_grad()
-    return replay is not None
 
 
 def _end_epoch(
@@ -80,7 +77,6 @@ def _end_epoch(
     training: Training,
     validate: Callable[[], float] | None,
 ) -> None:
-    turns.wait_for(step.device)
     loss, accuracy = (total / step.sampler.steps for total in step.totals.tolist())
     if not math.isfinite(loss):
         raise UserError(
@@ -102,22 +98,12 @@ def _end_epoch(
 def _save(step: Step, position: Position, training: Training) -> None:
     if training.checkpoint:
         training.observer.saving()
-        with atomic_writer(training.checkpoint) as file:
-            torch.save({"position": vars(position), "snapshot": snapshot.take(step)}, file)
+        content = {"position": vars(position), "snapshot": snapshot.take(step)}
+        checkpoint.save(training.checkpoint, content)
 
 
 def _resume(step: Step, training: Training) -> Position:
-    if not (training.checkpoint and _is_whole(training.checkpoint)):
+    if not (training.checkpoint and (saved := checkpoint.load(training.checkpoint, step.device))):
         return Position()
-    saved = torch.load(training.checkpoint, map_location=step.device, weights_only=True)
     snapshot.restore(step, saved["snapshot"])
     return Position(**saved["position"])
-
-
-def _is_whole(checkpoint: Path) -> bool:
-    """Torch writes a zip archive with checksums, but does not check them."""
-    try:
-        with zipfile.ZipFile(checkpoint) as archive:
-            return archive.testzip() is None
-    except (FileNotFoundError, zipfile.BadZipFile):
-        return False

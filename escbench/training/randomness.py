@@ -1,4 +1,4 @@
-"""The global random generators, which plugins draw from."""
+"""The random generators that plugins draw from: the global ones, and their own."""
 
 import random
 from collections.abc import Iterator
@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import torch
+
+GENERATORS = (torch.Generator, np.random.Generator, np.random.RandomState, random.Random)
 
 
 def seed_host(seed: int) -> None:
@@ -48,3 +50,31 @@ def preserved(device: torch.device) -> Iterator[None]:
         yield
     finally:
         set_state(device, state)
+
+
+def state_of(generator: Any) -> tuple[str, Any]:
+    """The kind and the state of one of `GENERATORS`. A torch generator's kind is its device."""
+    if isinstance(generator, torch.Generator):
+        return str(generator.device), generator.get_state().numpy()
+    if isinstance(generator, np.random.Generator):
+        return "numpy", generator.bit_generator.state
+    if isinstance(generator, np.random.RandomState):
+        return "numpy-legacy", generator.get_state(legacy=False)
+    return "python", generator.getstate()
+
+
+def with_state(generator: Any, kind: str, state: Any) -> Any:
+    """The generator in that state. It is None if its layer has not made it yet."""
+    if kind == "python":
+        generator = generator or random.Random()
+        generator.setstate(state)
+    elif kind == "numpy-legacy":
+        generator = generator or np.random.RandomState()
+        generator.set_state(state)
+    elif kind == "numpy":
+        generator = generator or np.random.Generator(getattr(np.random, state["bit_generator"])())
+        generator.bit_generator.state = state
+    else:
+        generator = generator or torch.Generator(kind)
+        generator.set_state(torch.from_numpy(state))
+    return generator

@@ -25,6 +25,9 @@ class Batch:
     def map(self, change: Callable[[str, Tensor], Tensor]) -> Self:
         return replace(self, views={name: change(name, x) for name, x in self.views.items()})
 
+    def first(self, count: int) -> Self:
+        return replace(self.map(lambda _, x: x[:count]), targets=self.targets[:count])
+
 
 class Augmentation(nn.Module):
     """A module from one `Batch` to another.
@@ -43,7 +46,7 @@ def constant(progress: float) -> float:
 
 @dataclass(frozen=True)
 class Recipe:
-    """An epoch's `sampling` is one of:
+    """How a network is trained. What an epoch holds is its `sampling`:
 
     - `segments`: each of the model's segments once;
     - `clips`: one random crop of each clip;
@@ -61,6 +64,7 @@ class Recipe:
     variants: Sequence[Variant] = ()  # each adds a cached copy of every training clip
     augment_waveforms: Sequence[Augmentation] = ()  # features are then computed in each step
     augment: Sequence[Augmentation] = ()
+    balanced: bool = False  # draw every class equally often, in an epoch of the same length
 
     def __post_init__(self) -> None:
         if self.epochs < 1 or self.batch < 1:

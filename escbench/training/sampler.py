@@ -26,13 +26,17 @@ class Sampler:
             crops = max(2, round(train.frames() / self.length))
         self.batch = min(recipe.batch, crops)
         self.steps = -(-crops // self.batch)
+        self.span_labels = train.labels[self.spans[:, 0]] if recipe.balanced else None
 
     def epoch(self, number: int) -> Tensor:
         """[steps, 2, batch]: rows and starts. It depends on the seed and `number` alone."""
         random = torch.Generator().manual_seed(int(digest([self.seed, number]), 16))
-        count, size = self.steps * self.batch, len(self.spans)
-        rounds = [torch.randperm(size, generator=random) for _ in range(-(-count // size))]
-        rows, starts, stops = self.spans[torch.cat(rounds)[:count]].T
+        count = self.steps * self.batch
+        if self.span_labels is None:
+            order = _in_rounds(len(self.spans), count, random)
+        else:
+            order = _by_class(self.span_labels, count, random)
+        rows, starts, stops = self.spans[order].T
         # A crop lies within a longer span, or holds a shorter one whole.
         earliest = torch.minimum(starts, stops - self.length) - self.overhang
         latest = torch.maximum(starts, stops - self.length) + self.overhang
@@ -46,3 +50,22 @@ class Sampler:
         typical = train.views[MAIN].lengths.cpu().median()
         repeats = (train.regions[:, 2] - train.regions[:, 1]) // typical
         return train.regions.repeat_interleave(repeats.clamp(min=1), dim=0)
+
+
+def _in_rounds(size: int, count: int, random: torch.Generator) -> Tensor:
+    """`count` numbers below `size`, in random order. None repeats until all have had a turn."""
+    rounds = [torch.randperm(size, generator=random) for _ in range(count // size)]
+    if left := count % size:
+        rounds.append(torch.randperm(size, generator=random)[:left])
+    return torch.cat(rounds)
+
+
+def _by_class(labels: Tensor, count: int, random: torch.Generator) -> Tensor:
+    """`count` places in `labels`. The classes take turns, and so do the members of each."""
+    classes = labels.unique()
+    turns = classes[_in_rounds(len(classes), count, random)]
+    order = torch.empty(count, dtype=torch.long)
+    for label in turns.unique():
+        members, its_turns = (labels == label).nonzero()[:, 0], turns == label
+        order[its_turns] = members[_in_rounds(len(members), int(its_turns.sum()), random)]
+    return order

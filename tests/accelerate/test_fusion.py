@@ -2,9 +2,8 @@ import pytest
 import torch
 from torch import nn
 
-from escbench.accelerate.fusion import fused
 from escbench.threads import limited_threads
-from support.fusion import CASES, assert_fused_equals_plain
+from support.fusion import CASES, assert_fused_equals_plain, fused
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])

@@ -66,6 +66,17 @@ def test_running_out_of_memory_says_what_to_change():
         train("small[quirk=greedy]", device="cuda")
 
 
+@pytest.mark.parametrize("model", ["sffm", "tfcnn", "escnet", "m18"])
+def test_built_ins_pass_the_trial_of_every_path(model):
+    speedups = train(model, device="cuda").folds[0].speedups
+    assert speedups == ["channels-last", "cuda-graph", "norm-relu-pool"]
+
+
+def test_float16_trains():
+    run = train(device="cuda", precision="float16", epochs=30, recipe="standard[lr=0.01]")
+    assert run.accuracy > 0.35
+
+
 def test_the_result_names_the_card():
     run = train(device="cuda")
     assert run.latency.environment.hardware == torch.cuda.get_device_name(0)

@@ -4,8 +4,10 @@ import torch
 from torch import nn
 
 import escbench
+from escbench.accelerate.layout import ChannelsLast
 from escbench.data.feature import Frames
 from escbench.data.views import View
+from escbench.threads import limited_threads
 
 BANDS, FRAMES = 12, 16
 
@@ -52,10 +54,13 @@ def recipe(**changes):
 
 
 def fitted(build, train=None, plan=None, **circumstances):
-    """The network that `build` makes, trained by the recipe `plan`."""
+    """The network that `build` makes, laid out channels-last and trained by the recipe `plan`."""
     escbench.seed_all(0)
-    network = escbench.Network(build())
-    network.fit(train or examples(), escbench.Training(plan or recipe(), 0, **circumstances))
+    module = build()
+    network = escbench.Network(module, layout := ChannelsLast(module))
+    layout.switch(True)
+    with limited_threads(1):
+        network.fit(train or examples(), escbench.Training(plan or recipe(), 0, **circumstances))
     return network
 
 
@@ -78,3 +83,23 @@ class Diary(escbench.Observer):
 
     def accelerated(self, names):
         self.speedups = list(names)
+
+
+class Apply(nn.Module):
+    """A layer that is `function(layer, x)`, and has these attributes."""
+
+    def __init__(self, function, **attributes):
+        super().__init__()
+        self.function = function
+        for name, value in attributes.items():
+            if isinstance(value, torch.Tensor) and not isinstance(value, nn.Parameter):
+                self.register_buffer(name, value)
+            else:
+                setattr(self, name, value)
+
+    def forward(self, x):
+        return self.function(self, x)
+
+
+def assert_same_state(first, second, tolerance=0):
+    torch.testing.assert_close(first.state(), second.state(), rtol=tolerance, atol=tolerance)

@@ -5,7 +5,7 @@ import copy
 import torch
 from torch import nn
 
-from escbench.accelerate.fusion import fused
+from escbench.accelerate import paths, stacks
 from escbench.threads import limited_threads
 
 CASES = [
@@ -16,6 +16,11 @@ CASES = [
     ((5, 8, 3, 5), nn.Identity()),
     ((5, 8, 9, 9), nn.MaxPool2d(1, stride=2)),  # its windows do not tile, so it stays apart
 ]
+
+
+def fused(network):
+    """Every faster form, without a trial."""
+    return stacks.using(paths.FORMS, network)
 
 
 def assert_fused_equals_plain(shape, pool, dtype, device):

@@ -4,72 +4,34 @@ Apart, they pass over the largest activations about fifteen times a step, and ta
 small network's convolutions. Together they pass four times. The arithmetic is the same.
 """
 
-import importlib.util
-import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from escbench.accelerate.fusion.function import NormReluPool, Pooling
-from escbench.accelerate.fusion.layers import dropout, waveform_convolution
 
 _MOST_THREADS = 2  # the CPU kernels use one; with many, torch's own win
 
 
-@contextmanager
-def fused(network: nn.Module) -> Iterator[None]:
-    """Inside, the network's plain Sequentials train with fused layers. It is not changed."""
-    stacks = [each for each in network.modules() if type(each) is nn.Sequential]
-    for stack in stacks:
-        vars(stack)["forward"] = partial(_run, _stages(list(stack)))
-    try:
-        yield
-    finally:
-        for stack in stacks:
-            del vars(stack)["forward"]
-
-
-def _run(stages: list[Callable[[Any], Any]], x: Any) -> Any:
-    for stage in stages:
-        x = stage(x)
-    return x
-
-
-def _stages(layers: list[Any]) -> list[Callable[[Any], Any]]:
-    stages: list[Callable[[Any], Any]] = []
-    while layers:
-        norm, relu, pool = [*layers[:3], None, None][:3]
-        if _is_plain(norm, nn.BatchNorm2d) and _is_plain(relu, nn.ReLU):
-            pooling = _pooling(pool)
-            count = 3 if pooling else 2
-            stages.append(partial(_block, layers[:count], pooling or Pooling(1, 1, False)))
-        else:
-            count = 1
-            stages.append(_quicker(norm))
-        layers = layers[count:]
-    return stages
-
-
-def _quicker(layer: Any) -> Callable[[Any], Any]:
-    for kind, form in ((nn.Dropout, dropout), (nn.Conv2d, waveform_convolution)):
-        if _is_plain(layer, kind):
-            return partial(form, layer)
-    return layer
-
-
-def _is_plain(layer: Any, kind: type[nn.Module]) -> bool:
-    return type(layer) is kind and not (
-        layer._forward_hooks or layer._forward_pre_hooks or layer._backward_hooks
-    )
+def norm_relu_pool(layers: Sequence[Any], x: Tensor) -> tuple[Tensor, int] | None:
+    norm, relu, pool = [*layers[:3], None, None][:3]
+    if type(norm) is not nn.BatchNorm2d or type(relu) is not nn.ReLU or not _suits(x):
+        return None
+    needed = norm.weight, norm.bias, norm.running_mean, norm.momentum
+    if not norm.track_running_stats or any(each is None for each in needed):
+        return None
+    tiling = _pooling(pool)
+    pooling = tiling or Pooling(1, 1, False)
+    if not all(pooling.output(x.shape[2], x.shape[3])):
+        return None
+    return NormReluPool.apply(x, norm.weight, norm.bias, norm, pooling), 3 if tiling else 2
 
 
 def _pooling(pool: Any) -> Pooling | None:
     """Of a max pool whose windows tile its input."""
-    if not _is_plain(pool, nn.MaxPool2d) or pool.return_indices:
+    if type(pool) is not nn.MaxPool2d or pool.return_indices:
         return None
     kernel, stride, padding, dilation = (
         (size, size) if isinstance(size, int) else tuple(size)
@@ -80,14 +42,6 @@ def _pooling(pool: Any) -> Pooling | None:
     return Pooling(kernel[0], kernel[-1], pool.ceil_mode)
 
 
-def _block(layers: list[Any], pooling: Pooling, x: Tensor) -> Tensor:
-    norm = layers[0]
-    usual = norm.affine and norm.track_running_stats and norm.momentum is not None
-    if usual and norm.training and _suits(x) and all(pooling.output(x.shape[2], x.shape[3])):
-        return NormReluPool.apply(x, norm.weight, norm.bias, norm, pooling)
-    return _run(layers, x)
-
-
 def _suits(x: Tensor) -> bool:
     if x.ndim != 4 or x.dtype not in (torch.float32, torch.bfloat16):
         return False
@@ -95,12 +49,4 @@ def _suits(x: Tensor) -> bool:
         return False
     if not x.shape[1] < x.numel() < 2**31:
         return False
-    if x.is_cuda:
-        return _HAS_TRITON
-    return x.is_cpu and torch.get_num_threads() <= _MOST_THREADS
-
-
-# Triton builds a launcher with the C compiler on first use.
-_HAS_TRITON = bool(
-    importlib.util.find_spec("triton") and (shutil.which("gcc") or shutil.which("clang"))
-)
+    return x.is_cuda or (x.is_cpu and torch.get_num_threads() <= _MOST_THREADS)

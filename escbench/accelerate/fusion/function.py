@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 
 class Pooling(NamedTuple):
@@ -42,18 +43,30 @@ class NormReluPool(torch.autograd.Function):
             winners = torch.empty_like(y).permute(0, 2, 3, 1)
             places = torch.empty_like(winners, dtype=torch.uint8)
         kernels.forward(pixels, scale, shift, y.permute(0, 2, 3, 1), winners, places, *pooling[:2])
-        ctx.save_for_backward(pixels, winners, places, scale, shift, mean, inverse)
-        ctx.window = pooling[:2]
+        ctx.save_for_backward(x, weight, bias, winners, places, scale, shift, mean, inverse)
+        ctx.pooling, ctx.eps = pooling, norm.eps
         return y
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, dy: Tensor) -> tuple[Tensor, Tensor, Tensor, None, None]:
-        pixels, winners, places, scale, shift, mean, inverse = ctx.saved_tensors
-        kernels, dy = _kernels(pixels), dy.permute(0, 2, 3, 1).contiguous()
+    def backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
+        x, weight, bias, winners, places, scale, shift, mean, inverse = ctx.saved_tensors
+        if torch.is_grad_enabled():  # create_graph=True, as for a gradient penalty
+            return *_differentiable_gradients(ctx, dy, x, weight, bias), None, None
+        kernels, pixels = _kernels(x), x.permute(0, 2, 3, 1)
+        dy = dy.permute(0, 2, 3, 1).contiguous()
         d_weight, d_bias, slope, intercept = kernels.slopes(
             dy, winners, scale, shift, mean, inverse, pixels[..., 0].numel()
         )
         dx = torch.empty_like(pixels)
-        kernels.backward(pixels, dy, places, scale, shift, slope, intercept, dx, *ctx.window)
+        kernels.backward(pixels, dy, places, scale, shift, slope, intercept, dx, *ctx.pooling[:2])
         return dx.permute(0, 3, 1, 2), d_weight, d_bias, None, None
+
+
+def _differentiable_gradients(ctx: Any, dy: Tensor, *inputs: Tensor) -> list[Tensor | None]:
+    """By torch's own layers, since the kernels have no second derivative."""
+    x, weight, bias = inputs
+    y = functional.batch_norm(x, None, None, weight, bias, training=True, eps=ctx.eps).relu()
+    y = functional.max_pool2d(y, ctx.pooling[:2], ceil_mode=ctx.pooling.ceil)
+    wanted = [each for each in inputs if each.requires_grad]
+    gradients = iter(torch.autograd.grad(y, wanted, dy, create_graph=True))
+    return [next(gradients) if each.requires_grad else None for each in inputs]

@@ -17,6 +17,11 @@ _ADAM_SIZE = 0.2  # the root mean square of an AdamW update, so that both can sh
 class Muon(torch.optim.AdamW):
     """AdamW, but for the first group of parameters. Torch's own Muon takes no convolutions."""
 
+    def __init__(self, groups: list[dict[str, Any]], lr: float, decay: float) -> None:
+        super().__init__(groups, lr, weight_decay=decay, fused=True)
+        # Only AdamW's kernel can skip a step whose float16 gradients overflowed: ask the scaler to.
+        self._step_supports_amp_scaling = False
+
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         group = self.param_groups[0]
@@ -72,6 +77,6 @@ def muon(lr: float, decay: float) -> Optimizer:
             {"params": [weights[0], weights[-1]]},
             {"params": [each for each in trained if each.ndim <= 1], "weight_decay": 0.0},
         ]
-        return Muon(groups, lr, weight_decay=decay, fused=True)
+        return Muon(groups, lr, decay)
 
     return build
