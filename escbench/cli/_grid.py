@@ -28,6 +28,7 @@ _OPTIONS = [
         show_default=True,
     ),
     click.option("--recipe", multiple=True, help=RECIPE_HELP),
+    click.option("--init", metavar="RUN|FILE", help="Start from these earlier weights."),
     resource_options,
     click.option("--dry-run", is_flag=True, help="Show the plan and train nothing."),
     _options.as_json,

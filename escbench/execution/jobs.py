@@ -33,6 +33,7 @@ from escbench.models.trained_on import TrainedOn
 from escbench.models.weights import TrainedModel, read_weights
 from escbench.results.counterpart import final_temperature
 from escbench.results.fold import Fit, Fold
+from escbench.results.portable import without_paths
 from escbench.results.store import Store
 from escbench.training.fitting import Training
 
@@ -81,7 +82,12 @@ class Job(ABC):
         return partition(views, pipeline, run.dataset, run.protocol, self.fold, run.seed)
 
     def untrained(self, pipeline: Pipeline) -> Classifier:
-        return pipeline.classifier(len(self.run.dataset.classes))
+        """With new weights, or with those that the run starts from."""
+        classes = self.run.dataset.classes
+        classifier = pipeline.classifier(len(classes))
+        if self.run.init:
+            self.run.init.for_fold(self.fold).load_into(classifier, pipeline, classes)
+        return classifier
 
     def training(self, examples: Partition, slot: Slot, monitor: Monitor) -> Training:
         return Training(
@@ -111,9 +117,12 @@ class FitJob(Job):
         seconds = earlier_seconds + meter.seconds()
         meter.sample_memory()
 
-        trained_on = [TrainedOn.of(run.corpus, examples.fitted_clips, run.folders.cache)]
+        earlier = run.init.for_fold(self.fold).trained_on if run.init else []
+        trained_on = [*earlier, TrainedOn.of(run.corpus, examples.fitted_clips, run.folders.cache)]
         model = TrainedModel.of(pipeline, classifier, run.corpus, run.registry, trained_on)
-        card = model.card.model_copy(update=self._for_predicting(examples))
+        pretraining = without_paths(run.about.pretraining)
+        facts = self._for_predicting(examples) | {"pretraining": pretraining}
+        card = model.card.model_copy(update=facts)
         replace(model, card=card).save(run.files.weights(self.fold))
         journal.fit = Fit(
             fold=self.fold,

@@ -14,6 +14,7 @@ from escbench.data.dataset import Corpus
 from escbench.data.feature import Feature, Samples
 from escbench.data.views import MAIN, WAVEFORM
 from escbench.errors import UserError, describe
+from escbench.execution.init import EarlierWeights
 from escbench.files import write_atomically
 from escbench.folders import Folders
 from escbench.models.pipeline import Pipeline
@@ -48,6 +49,7 @@ class Planned:
     corpus: Corpus = field(repr=False)
     registry: Registry = field(repr=False)
     folders: Folders = field(repr=False)
+    init: EarlierWeights | None = field(default=None, repr=False)
     tuning: Tuning | None = field(default=None, repr=False)  # the search that chose its options
 
     @property

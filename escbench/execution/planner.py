@@ -16,6 +16,7 @@ from escbench.data.hearing import refuse_lost_sound
 from escbench.data.views import MAIN
 from escbench.digest import digest
 from escbench.errors import UserError
+from escbench.execution.init import UNKNOWN, EarlierWeights
 from escbench.execution.planned import Planned, build_recipe, core_code, part_of
 from escbench.execution.request import Request
 from escbench.folders import Folders
@@ -32,6 +33,7 @@ from escbench.results.store import Store
 from escbench.terminal import say
 
 UNDECLARED = "undeclared data"
+MAY_HAVE_HEARD = "its weights may have heard the test clips"
 
 
 class Design(NamedTuple):
@@ -49,6 +51,9 @@ class Planner:
     def __init__(self, registry: Registry, folders: Folders, precision: Precision) -> None:
         self.registry, self.folders, self._precision = registry, folders, precision
         self.corpus = functools.cache(lambda text: open_corpus(text, registry, folders))
+        self.earlier = functools.cache(
+            lambda text: EarlierWeights.find(text, folders.home, registry)
+        )
         self._designs = functools.cache(self._resolve)
         self._stored = functools.cache(Store(folders.home).of_design)
 
@@ -58,6 +63,7 @@ class Planner:
         for request, recipe in zip(requests, recipes, strict=True):
             self.folds(request)
             build_recipe(recipe, self.corpus(request.dataset).record)
+            self._init(request)
 
     def design(self, request: Request) -> Design:
         return self._designs(replace(request, seed=0, folds=None))
@@ -88,6 +94,7 @@ class Planner:
             corpus=corpus,
             registry=self.registry,
             folders=self.folders,
+            init=self._unheard_init(request),
         )
 
     def folds(self, request: Request) -> list[int]:
@@ -103,6 +110,19 @@ class Planner:
             )
         return sorted(set(request.folds))
 
+    def _init(self, request: Request) -> EarlierWeights | None:
+        return self.earlier(request.init) if request.init else None
+
+    def _unheard_init(self, request: Request) -> EarlierWeights | None:
+        """The weights to start from, unless they were trained on clips that would test them."""
+        corpus, protocol = self.corpus(request.dataset), protocols.get(request.protocol)
+        if init := self._init(request):
+            for fold in self.folds(request):
+                scored = protocol.split(corpus.record, fold, request.seed).scored
+                scored = scored | protocol.divides_clips
+                init.for_fold(fold).refuse_heard(corpus, scored, fold, self.folders.cache)
+        return init
+
     def _resolve(self, request: Request) -> Design:
         corpus = self.corpus(request.dataset)
         record = corpus.record
@@ -111,6 +131,8 @@ class Planner:
         refuse_lost_sound(corpus, rate, pipeline.views[MAIN])
         recipe = build_recipe(choice, record, request.epochs)
         response, built = probe(pipeline, choice, recipe, len(record.classes))
+        if init := self._init(request):
+            init.first.require_fit(pipeline, record.classes)
         views = {name: part_of(view) for name, view in pipeline.views.items()}
         settings = Settings(
             model=part_of(pipeline.model),
@@ -123,6 +145,7 @@ class Planner:
             precision=self._precision if recipe else "float32",
             core=core_code(request.protocol),
             built=built,
+            init=init.setting if init else None,
         )
         plugins = self._plugin_files(pipeline, choice, corpus)
         about = self._about(request, settings, pipeline, choice, plugins)
@@ -160,8 +183,9 @@ class Planner:
             **replaced,
             "recipe": recipe.label if recipe and not own_recipe else None,
             "epochs": settings.epochs if full and full.epochs != settings.epochs else None,
+            "init": init.argument if (init := self._init(request)) else None,
         }
-        pretraining = [pipeline.pretraining]
+        pretraining = [*pipeline.pretraining.split("; "), *(init.pretraining if init else [])]
         if loads_weights(pipeline, len(corpus.record.classes)):
             pretraining.append(UNDECLARED)
             say(
@@ -173,11 +197,11 @@ class Planner:
             title=" + ".join([model.label, *replaced.values()]),
             citation=model.trait("citation"),
             reconstruction=model.trait("reconstruction"),
-            pretraining="; ".join(filter(None, pretraining)),
+            pretraining="; ".join(filter(None, dict.fromkeys(pretraining))),
             own_recipe=own_recipe,
             recipe_epochs=full.epochs if full else None,
             command=command_of("run", flags, settings, plugins),
-            caveats=["its weights may have heard the test clips"] * (UNDECLARED in pretraining),
+            caveats=[MAY_HAVE_HEARD] if {UNDECLARED, UNKNOWN}.intersection(pretraining) else [],
         )
 
 

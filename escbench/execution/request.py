@@ -25,6 +25,7 @@ class Request:
     epochs: int | None = None
     folds: tuple[int, ...] | None = None
     seed: int = 0
+    init: str | None = None  # a stored run or a weights file to start from
     trials: int | None = None  # of a search, whose parts have ranges or choices for options
 
     def __post_init__(self) -> None:

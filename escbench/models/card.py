@@ -36,6 +36,7 @@ class Card(Stored):
     clip_seconds: float | None = Field(gt=0, le=MAX_HOURS * 3600)
     # One item for each training that led to these weights. Empty in files that do not say.
     trained_on: list[TrainedOn] = Field(default=[], repr=False)
+    pretraining: str = ""  # what its weights had learned from before their last training
 
 
 class Local(Record):

@@ -81,7 +81,7 @@ class TrainedModel:
             local = Local(plugins=self.local.plugins, paths=paths)
             write_atomically(path.with_name(LOCAL), local.model_dump_json())
         card = self.card.model_dump_json()
-        metadata = {"escbench": card, "checksum": _checksum(card, copies)}
+        metadata = {"escbench": card, "checksum": checksum(card, copies)}
         write_atomically(path, safetensors.torch.save(copies, metadata))
 
     @classmethod
@@ -184,17 +184,17 @@ def read_weights(path: Path) -> tuple[Card, dict[str, Tensor]]:
         ) from error
     if card.format > WEIGHTS_FORMAT:
         raise UserError(f"{path} is damaged, or was saved by a newer escbench. Upgrade escbench.")
-    if card.format != 1 and metadata.get("checksum") != _checksum(metadata["escbench"], tensors):
+    if card.format != 1 and metadata.get("checksum") != checksum(metadata["escbench"], tensors):
         raise UserError(f"{path} is damaged: it does not fit its checksum. Restore it from a copy.")
     return card, tensors
 
 
-def _checksum(card: str, tensors: Mapping[str, Tensor]) -> str:
-    checksum = xxhash.xxh3_128(card.encode())
+def checksum(card: str, tensors: Mapping[str, Tensor]) -> str:
+    total = xxhash.xxh3_128(card.encode())
     for name, tensor in sorted(tensors.items()):
-        checksum.update(f"{name} {tensor.dtype} {list(tensor.shape)}".encode())
-        checksum.update(tensor.reshape(-1).view(torch.uint8).numpy().data)
-    return checksum.hexdigest()
+        total.update(f"{name} {tensor.dtype} {list(tensor.shape)}".encode())
+        total.update(tensor.reshape(-1).view(torch.uint8).numpy().data)
+    return total.hexdigest()
 
 
 def _code(pipeline: Pipeline) -> dict[str, str]:

@@ -49,7 +49,7 @@ def portable_command(command: str) -> str:
     for flag, word in zip(["", *words], words, strict=False):
         if flag in _FOLDER_FLAGS or word.partition("=")[0] in _FOLDER_FLAGS:
             continue
-        is_file = flag == "--plugin" or (flag == "--dataset" and _WHOLE.match(word))
+        is_file = flag in ("--plugin", "--init") or (flag == "--dataset" and _WHOLE.match(word))
         # The Windows flavour splits at both kinds of slash.
         kept.append(PureWindowsPath(word).name if is_file else without_paths(word))
     return command if kept == words else shlex.join(kept)

@@ -101,7 +101,8 @@ class Run(Stored):
 
     @property
     def ranks(self) -> bool:
-        return self.complete and self.protocol.ranks and not self.dataset.leaks
+        may_leak = self.dataset.leaks or (self.settings.init and not self.settings.init.data_known)
+        return self.complete and self.protocol.ranks and not may_leak
 
     @property
     def fold_numbers(self) -> list[int]:

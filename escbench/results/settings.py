@@ -35,6 +35,13 @@ class Part(Stored):
     code: Code
 
 
+class Init(Stored):
+    """The earlier weights that a run started from."""
+
+    weights: str  # digest of their contents
+    data_known: bool  # whether they say what they were trained on; if not, the run is not ranked
+
+
 class Settings(Stored):
     """All that decides a result, besides the data and the seed."""
 
@@ -50,6 +57,7 @@ class Settings(Stored):
     built: str = ""  # digest of the settings of what unreleased code built
     behaviour: str = ""  # set where the same settings had given another response before
     trials: Count | None = None  # of each fold's search, if the parts have ranges for options
+    init: Init | None = None
 
     @field_validator("protocol")
     @classmethod

@@ -27,13 +27,15 @@ def run(
     epochs: int | None = None,
     folds: OneOrMore[int] | None = None,
     seeds: OneOrMore[int] = 0,
+    init: Run | PathLike | None = None,
     **setup: Unpack[Setup],
 ) -> list[Run]:
     """Every combination of the models, datasets, features, attentions, recipes and seeds.
 
+    `init` is a run or a weights file to start from.
     Finished folds are reused. If a run fails, the others go on, and then `RunsFailed` is raised.
     """
-    shared = {"protocol": protocol, "epochs": epochs}
+    shared = {"protocol": protocol, "epochs": epochs, "init": _name(init)}
     requests = grid(model, dataset, features, attention, recipe, folds, seeds, **shared)
     return list({each.id: each for each in make_runner(**setup).run(requests)}.values())
 
@@ -50,6 +52,7 @@ def tune(
     epochs: int | None = None,
     folds: OneOrMore[int] | None = None,
     seeds: OneOrMore[int] = 0,
+    init: Run | PathLike | None = None,
     **setup: Unpack[Setup],
 ) -> list[Run]:
     """Like `run`, but options may be ranges (`lr=1e-4..1e-2`) or choices (`batch=16|32|64`).
@@ -57,7 +60,7 @@ def tune(
     Each fold tries `trials` sets of options on validation clips from its own training recordings,
     trains the best, and scores its test clips once. `fold.tuning` holds its trials and its choice.
     """
-    shared = {"protocol": protocol, "epochs": epochs, "trials": trials}
+    shared = {"protocol": protocol, "epochs": epochs, "init": _name(init), "trials": trials}
     requests = grid(model, dataset, features, attention, recipe, folds, seeds, **shared)
     return list({each.id: each for each in make_runner(Tuner, **setup).run(requests)}.values())
 
@@ -73,11 +76,12 @@ def plan(
     epochs: int | None = None,
     folds: OneOrMore[int] | None = None,
     seeds: OneOrMore[int] = 0,
+    init: Run | PathLike | None = None,
     trials: int | None = None,
     **setup: Unpack[Setup],
 ) -> list[Planned]:
     """What `run` would do with the same arguments, or `tune` if they include `trials`."""
-    shared = {"protocol": protocol, "epochs": epochs, "trials": trials}
+    shared = {"protocol": protocol, "epochs": epochs, "init": _name(init), "trials": trials}
     requests = grid(model, dataset, features, attention, recipe, folds, seeds, **shared)
     runner = make_runner(Tuner if trials else Runner, **setup)
     return list({each.id: each for each in runner.plan(requests)}.values())
@@ -104,3 +108,9 @@ def grid(
     if not requests:
         raise UserError("Name at least one model, one dataset and one seed.")
     return requests
+
+
+def _name(init: Run | PathLike | None) -> str | None:
+    if init is None:
+        return None
+    return init.id if isinstance(init, Run) else os.fspath(init)

@@ -102,6 +102,7 @@ class SearchPlanner(Planner):
             "dataset": self.corpus(request.dataset).argument,
             "trials": space.trials,
             "epochs": request.epochs,
+            "init": self.earlier(request.init).argument if request.init else None,
         }
         sources = (source for each in abouts for source in each.pretraining.split("; "))
         caveats = dict.fromkeys(caveat for each in abouts for caveat in each.caveats)
