@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -91,7 +92,8 @@ def _labelled(clips: list[Clip], classes: list[str], name: str) -> tuple[list[Cl
         raise UserError(f"{name} has only the class {clips[0].label!r}. It needs at least two.")
     seen: dict[str, str] = {}
     for label in classes:
-        if (key := " ".join(visible(label).casefold().split())) in seen:
+        letters = unicodedata.normalize("NFKC", visible(label)).casefold()
+        if (key := " ".join(letters.split()).rstrip(".") or label) in seen:
             raise UserError(
                 f"{name} has the classes {seen[key]!r} and {label!r}. Spell them alike if "
                 "they are one class, and further apart if they are two."

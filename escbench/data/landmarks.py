@@ -5,6 +5,7 @@ equal landmarks show shared audio, without comparing any two files.
 """
 
 import hashlib
+import threading
 
 import numpy as np
 
@@ -16,9 +17,20 @@ _PER_CHUNK = 128  # so a short clip is marked densely, and a long recording
 _PER_SECOND = 8  # at least this often
 _DENSEST = 1 / 32
 _MOST_REPEATS = 4  # a pattern that recurs more often is a steady tone or near silence
+_SILENT_RANGE = 16 / 32768  # lossy codecs turn silence into the same faint noise in every file
 _MIXING = [(1, 0x9E3779B1), (7, 0x85EBCA77), (29, 0xC2B2AE3D)]  # distances and odd multipliers
 _WEIGHTS = np.frombuffer(hashlib.shake_128(b"landmarks").digest(8 * _STRETCH), "<u8") | 1
 _OFFSETS = np.arange(_STRETCH)
+
+
+class _Scratch(threading.local):
+    """Each thread's working arrays, since new ones would cost more than the search itself."""
+
+    def __init__(self) -> None:
+        self.keys, self.spare = np.empty((2, _CHUNK), np.uint32)
+
+
+_scratch = _Scratch()
 
 
 class Finder:
@@ -59,10 +71,11 @@ def _landmarks(samples: np.ndarray, rate: int, first: int) -> np.ndarray:
     stretches = bits[places[:, None] + _OFFSETS]
     # Clicks in silence and clipped peaks have so few shapes that unrelated files share them.
     varied = (stretches[:, 1:] != stretches[:, :-1]).sum(axis=1) >= _STRETCH // 4
+    sounding = np.ptp(stretches.view(np.float32), axis=1) > _SILENT_RANGE
     found = np.empty(len(places), LANDMARK)
     found["digest"] = stretches.astype(np.uint64) @ _WEIGHTS + np.uint64(rate)
     found["seconds"] = (first + places) / rate
-    return found[varied]
+    return found[varied & sounding]
 
 
 def _chosen(bits: np.ndarray, share: float) -> np.ndarray:
@@ -70,15 +83,15 @@ def _chosen(bits: np.ndarray, share: float) -> np.ndarray:
 
     A smaller share chooses some of the same places, so files of any lengths can be compared.
     """
-    keys = bits >> 8  # the low bits of 16-bit audio are zero, and multiplying would not fill them
-    spare = np.empty_like(keys)
+    keys, spare = _scratch.keys[: len(bits)], _scratch.spare
+    np.right_shift(bits, 8, out=keys)  # the low bits of 16-bit audio are zero
     for distance, multiplier in _MIXING:
-        mixed = np.multiply(
-            keys[:-distance], np.uint32(multiplier), out=spare[: len(keys) - distance]
-        )
+        mixed = spare[: len(keys) - distance]
+        np.multiply(keys[:-distance], np.uint32(multiplier), out=mixed)
         mixed += keys[distance:]
         keys, spare = mixed, keys
-    places = np.flatnonzero(keys[: len(bits) - _STRETCH] >= np.uint32((1 - share) * 2**32))
+    count, lowest = len(bits) - _STRETCH, np.uint32((1 - share) * 2**32)
+    places = np.flatnonzero(np.greater_equal(keys[:count], lowest, out=spare.view(bool)[:count]))
     chosen = keys[places]
     ordered = np.sort(chosen)
     repeats = ordered.searchsorted(chosen, "right") - ordered.searchsorted(chosen)

@@ -130,6 +130,8 @@ def _cuts_in(table: Table, columns: dict[str, int], options: DatasetOptions) -> 
     times = seconds_in(table, [columns[name] for name in names], options.adding(start="none"))
     cuts: list[Cut] = []
     for row, (start, end, offset) in enumerate(zip(*times, strict=True)):
+        if start is None and end is not None:
+            raise UserError(f"{table.place(row)} has an end but no start. Fill it in, even if 0.")
         start = start or 0.0
         if end is not None and "duration" in columns:
             end += start

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from escbench.data.dataset import Clip
-from escbench.data.naming import plain, tidy
+from escbench.data.naming import tidy
 from escbench.data.sides import fold_number, side_word
 
 _BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=\d)(?=(?:part|seg|segment|chunk|clip|cut|take)\d)")
@@ -24,7 +24,8 @@ def named_recordings(clips: Sequence[Clip]) -> list[str]:
     names = [_words(clip) for clip in clips]
     sizes = Counter(clip.label for clip in clips)
     found = [""] * len(clips)
-    pending, depth = list(range(len(clips))), 1
+    pending = list(range(len(clips))) if any(len(name) > 1 for name in names) else []
+    depth = 1
     while pending:
         beginnings = defaultdict(list)
         for index in pending:
@@ -51,8 +52,8 @@ def named_recordings(clips: Sequence[Clip]) -> list[str]:
 
 
 def _words(clip: Clip) -> Words:
-    name, folder = clip.path.stem, clip.path.parent.name
-    if name.isdecimal() and re.search(r"\d", folder) and plain(folder) != plain(clip.label):
+    name, folder = clip.path.stem, clip.path.parts[-2]
+    if name.isdecimal() and folder != clip.label and re.search(r"\d", folder):
         name = f"{folder} {name}"  # rec07/003.wav
     return tuple(filter(None, _BETWEEN_WORDS.split(tidy(name).casefold())))
 

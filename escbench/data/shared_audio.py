@@ -13,6 +13,7 @@ from escbench.data.survey import Facts
 Link = tuple[int, int]  # the indices of two clips
 
 _TOUCHING = 1e-6  # seconds; cuts that only meet share nothing
+_BUCKETS = 4_194_301  # a prime, since the low bits of digests are often alike
 
 
 def shared_audio(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[Link]:
@@ -53,17 +54,21 @@ def _by_landmarks(clips: Sequence[Clip], facts: Sequence[Facts]) -> Iterator[Lin
     marks = [_within(clips[index], facts[index]) for index in order]
     digests = np.frombuffer(b"".join(marks), LANDMARK)["digest"].copy()
     owners = order.repeat([len(each) // LANDMARK.itemsize for each in marks])
-    ordered = np.sort(digests)  # several times as fast as the argsort, which most datasets skip
-    if not (ordered[1:] == ordered[:-1]).any():
-        return
-    # Stable, so that the owners of a landmark stay in order of label, and neighbours are paired.
-    owners = owners[digests.argsort(kind="stable")]
-    paired = (ordered[1:] == ordered[:-1]) & (owners[1:] != owners[:-1])
+    # Few digests recur, and finding those first spares most of the slow, stable sort.
+    ordered = np.sort(digests)
+    may_recur = np.zeros(_BUCKETS, bool)
+    may_recur[ordered[1:][ordered[1:] == ordered[:-1]] % _BUCKETS] = True
+    kept = np.flatnonzero(may_recur[digests % _BUCKETS])
+    kept = kept[digests[kept].argsort(kind="stable")]  # a digest's owners stay in order of label
+    digests, owners = digests[kept], owners[kept]
+    paired = (digests[1:] == digests[:-1]) & (owners[1:] != owners[:-1])
     for pair in np.unique(owners[:-1][paired] * len(clips) + owners[1:][paired]).tolist():
         yield divmod(pair, len(clips))
 
 
 def _within(clip: Clip, file: Facts) -> bytes:
+    if file.fault:
+        return b""
     if clip.cut == WHOLE:
         return file.landmarks
     marks = np.frombuffer(file.landmarks, LANDMARK)

@@ -100,6 +100,7 @@ def test_identical_audio_across_folds_is_refused(tmp_path):
         (ROWS[::2], "one fold"),
         ([*ROWS, "e.wav,dog,,"], "no fold for e.wav"),
         ([*ROWS, "e.wav,Dog,1,"], "'Dog' and 'dog'"),
+        ([*ROWS, "e.wav,\uff44og.,1,"], "'dog' and '\uff44og.'"),
     ],
 )
 def test_unusable_datasets(tmp_path, rows, message):

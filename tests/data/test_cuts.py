@@ -87,6 +87,7 @@ def test_the_file_is_the_group_and_the_times_are_in_the_digests(recordings):
         ("start,end", "1,1", "line 3 starts at 1 s and ends at 1 s"),
         ("start,end", "1,2.5", "ends at 2 s, before the clip.*start=none"),
         ("start,end", "0:01,0:02", r"line 3 has the time '0:01'.*\[start=none\]"),
+        ("start,end", ",1", "line 3 has an end but no start"),
         ("start,end", "-1,1", "has the time '-1'"),
         ("start,end", '1,"1,250"', "'1,250', whose mark may be for decimals or for thousands"),
         ("start,note", "1,2", "'start' but no end"),

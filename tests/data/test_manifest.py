@@ -96,6 +96,14 @@ def test_repeated_file_names_get_ids_without_folders(read):
     assert [row[0] for row in rows] == ["dog/1.wav", "dog/1.wav#2", "cat/1.wav"]
 
 
+@pytest.mark.parametrize(
+    "times", ["1200.5;1203", "1200,5;1203", "1.200,50;1203", "1,200.5;1.203E3"]
+)
+def test_times_read_alike_in_every_locale(tmp_path, times):
+    (file := tmp_path / "clips.csv").write_text(f"path;label;start;end\na.wav;x;{times}")
+    assert read_manifests([file], DatasetOptions()).clips[0].cut == (1200.5, 1203)
+
+
 def test_limits(read, monkeypatch):
     monkeypatch.setattr(tables, "MAX_ROWS", 2)
     assert len(read(CLEAN)) == 2

@@ -133,10 +133,10 @@ def test_a_cut_is_compared_with_other_files_only_where_it_lies(tmp_path):
     assert record.groups == ["a", "b", "c", "b"]
 
 
-def test_silence_tones_clicks_and_clipping_are_not_shared_audio(tmp_path):
+def test_silence_hiss_tones_clicks_and_clipping_are_not_shared_audio(tmp_path):
     click = np.zeros(2000)
     click[1000] = 0.5
-    common = [np.zeros(4000), click, np.full(2000, 0.999)]
+    common = [np.zeros(4000), click, np.full(2000, 0.999), noise("codec", 0.5) / 2000]
     for number in range(10):
         tone = np.sin(np.arange(4000 + number) * np.pi / 8) / 2
         wave = [np.zeros(800), tone, np.concatenate([*common, noise(number)])][number % 3]
