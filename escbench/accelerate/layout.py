@@ -1,7 +1,7 @@
 """Lay convolutions' weights out channels-last, which makes their activations so too."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import torch
 from torch import Tensor, nn
@@ -32,6 +32,13 @@ class ChannelsLast:
             if (predict() - expected).norm() <= _ROUNDING * expected.norm():
                 return
         self.switch(False)
+
+    @contextmanager
+    def suspended(self) -> Iterator[None]:
+        was_on = self.is_on
+        self.switch(False)
+        yield
+        self.switch(was_on)
 
     @torch.no_grad()
     def switch(self, on: bool) -> None:

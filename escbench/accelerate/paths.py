@@ -42,10 +42,8 @@ def accelerated(step: Step, layout: ChannelsLast) -> Iterator[tuple[Driver, list
 @contextmanager
 def plain(step: Step, layout: ChannelsLast) -> Iterator[tuple[Driver, list[str]]]:
     """As `accelerated`, with no faster path."""
-    was_on = layout.is_on
-    layout.switch(False)
-    yield Driver(step), []
-    layout.switch(was_on)
+    with layout.suspended():
+        yield Driver(step), []
 
 
 def _choose(step: Step, layout: ChannelsLast) -> dict[str, stacks.Form]:

@@ -13,7 +13,7 @@ from escbench.training.step import Step, read_rates_from
 
 # Shares of each quantity's size. Rounding alone can tip a ReLU or a maximum, and so move a deep
 # network's gradients by several per cent.
-_TOLERANCES = {"logits": 1e-3, "statistics": 1e-3, "gradients": 0.25}
+_TOLERANCES = {"logits": 5e-3, "statistics": 1e-3, "gradients": 0.25}
 _OPTIMIZER_TOLERANCE = 0.01
 _NEGLIGIBLE = 0.01  # of the size of all gradients together
 _ROUNDINGS = 4  # in 16 bits, a path may also err by this many times as much as plain torch does

@@ -35,9 +35,9 @@ class Network(Classifier):
         self.standardised.to(training.device)
         validation = training.validation
         validate = None if validation is None else lambda: self.score(validation)
-        step = Step(self.standardised, train, training.recipe, training)
-        chosen = plain if training.plain else accelerated
-        with chosen(step, self._layout) as (driver, paths):
+        with self._layout.suspended():  # so far it has been tried in evaluation only
+            step = Step(self.standardised, train, training.recipe, training)
+        with (plain if training.plain else accelerated)(step, self._layout) as (driver, paths):
             train_network(driver, training, validate)
         self.step = "cuda-graph" if CUDA_GRAPH in paths else "eager"
         training.observer.accelerated(paths)

@@ -66,7 +66,8 @@ def undone(modules: Iterable[nn.Module]) -> Iterator[None]:
         yield
     finally:
         for table, before in entries:
-            table.clear()
+            if list(table) != list(before):  # only then, as another thread may be predicting
+                table.clear()
             table.update(before)
         for holder, before in copies:
             put_back(holder, before)
@@ -108,8 +109,9 @@ def _restored(present: Any, copy: Any) -> Any:
         items = list(map(_restored, chain(olds, repeat(None)), copy))
         if not isinstance(present, list | deque):
             return type(copy)(items)
-        present.clear()
-        present.extend(items)
+        if list(map(id, olds)) != list(map(id, items)):
+            present.clear()
+            present.extend(items)
         return present
     if isinstance(copy, dict) and _GENERATOR in copy:
         return randomness.with_state(present, *_restored(None, copy[_GENERATOR]))

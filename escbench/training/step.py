@@ -54,8 +54,10 @@ class Step:
             network.train()(self.draw().views)  # gives lazy layers their weights
         self.front_end = InnerFrontEnd(self.device)
         if self.precision != "float32":
-            with self.rehearsal() as batch, self.front_end:
-                network(batch.views)
+            try:
+                self._find_front_end(_REHEARSED_EXAMPLES)
+            except Exception:  # the network may train on whole batches only
+                self._find_front_end(self.sampler.batch)
 
     def start(self) -> None:
         """Make the optimiser. The weights must have their final layout in memory."""
@@ -98,12 +100,12 @@ class Step:
         return streams, loss
 
     @contextmanager
-    def rehearsal(self) -> Iterator[Batch]:
+    def rehearsal(self, examples: int = _REHEARSED_EXAMPLES) -> Iterator[Batch]:
         """A few examples to train on. That leaves no trace in the network or the random state."""
         with randomness.preserved(self.device), state.undone(self._modules()):
             self.network.train()
             try:
-                yield self.draw().first(_REHEARSED_EXAMPLES)
+                yield self.draw().first(examples)
             finally:
                 self.network.zero_grad()
 
@@ -133,6 +135,10 @@ class Step:
                 yield group
                 for parameter in group["params"]:
                     yield optimizer.state[parameter]
+
+    def _find_front_end(self, examples: int) -> None:
+        with self.rehearsal(examples) as batch, self.front_end:
+            self.network(batch.views)
 
     def _modules(self) -> list[nn.Module]:
         roots = self.network, self.augmentations, self.recipe.loss

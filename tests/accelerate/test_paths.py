@@ -98,6 +98,18 @@ def test_legal_networks(build, expected):
     assert paths_of(build) == expected
 
 
+def whole_batches_only():
+    return cnn(Apply(lambda layer, x: x.view(8, 1, 12, 16) if layer.training else x))
+
+
+@pytest.mark.parametrize(
+    "build", [with_auxiliary_view, whole_batches_only, with_gradient_penalty(first_call=3)]
+)
+def test_legal_networks_train_in_bf16_too(build):
+    faster, plain = (fitted(build, precision="bf16", plain=each) for each in (False, True))
+    assert_same_state(faster, plain, tolerance=0.02)
+
+
 @pytest.mark.parametrize("flat", [lambda g: g.view(len(g), -1), lambda g: g.flatten(1)])
 def test_an_optimiser_that_flattens_gradients_in_place(flat):
     class Centralising(torch.optim.SGD):

@@ -18,6 +18,7 @@ import torch
 
 from escbench.accelerate import graph, heap, layout, paths
 from escbench.evaluation.environment import hardware
+from escbench.threads import limited_threads
 from support.benchmarks import report, setting
 from support.training import train
 
@@ -72,8 +73,16 @@ def in_a_fork(*arguments):
     )
     process.start()
     sender.close()
-    process.join()
+    process.join(timeout=600)
+    process.kill()
     return receiver.recv()
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """A fork of a process that has started OpenMP's threads would hang."""
+    with limited_threads(1):
+        yield
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -107,6 +107,15 @@ def test_the_search_holds_out_whole_recordings_and_scores_no_copy():
     assert trials.recipe.epochs == 3
 
 
+def test_a_search_forgets_scores_that_were_damaged(tmp_path):
+    chosen, training = pipeline(SEARCH), escbench.Training(standard(), 0, checkpoint=tmp_path / "a")
+    arguments = chosen.classifier(2).space, examples(chosen), training, 1
+    (trials := Trials(*arguments)).fitness(np.zeros(12))
+    assert Trials(*arguments).scores == trials.scores != {}
+    trials.journal.write_bytes(trials.journal.read_bytes().replace(b": ", b":1"))
+    assert Trials(*arguments).scores == {}
+
+
 class Killer(escbench.Observer):
     def __init__(self, at=None):
         self.at, self.saves, self.epochs = at, 0, []

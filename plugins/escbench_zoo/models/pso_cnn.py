@@ -2,6 +2,7 @@
 
 import copy
 import json
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -74,7 +75,9 @@ class Trials(escbench.Observer):
         self.journal = training.checkpoint and training.checkpoint.with_suffix(".scores")
         self.scores: dict[str, float] = {}
         if self.journal and self.journal.exists():
-            self.scores = json.loads(self.journal.read_bytes())
+            checksum, _, text = self.journal.read_bytes().partition(b" ")
+            if checksum == _checksum(text):  # else the search starts again
+                self.scores = json.loads(text)
 
     def fitness(self, position: np.ndarray) -> float:
         design = self.space.design(position.tolist())
@@ -90,11 +93,16 @@ class Trials(escbench.Observer):
             self.scores[name] = network.score(self.held)
             if self.journal:
                 self.saving()
-                escbench.write_atomically(self.journal, json.dumps(self.scores))
+                text = json.dumps(self.scores).encode()
+                escbench.write_atomically(self.journal, _checksum(text) + b" " + text)
         return self.scores[name]
 
     def saving(self) -> None:
         self.training.observer.saving()  # the time spent searching counts as training
+
+
+def _checksum(text: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(text)
 
 
 class Searched(escbench.Classifier):
