@@ -1,5 +1,6 @@
 """Opening and decoding, beside plain soundfile."""
 
+import os
 import time
 
 import pytest
@@ -43,6 +44,8 @@ def test_the_search_for_shared_audio(benchmark, capsys, monkeypatch, tmp_path, c
         found = check_data(tmp_path / "set", cache=tmp_path / cache).duplicates
         return len(found), time.perf_counter() - start
 
+    os.sync()
+    timed("warm-up")
     time.sleep(survey.SETTLED_NS / 1e9)  # or nothing would be written to the cache
     found, searching = benchmark.pedantic(timed, ["searching"], rounds=1)
     monkeypatch.setattr(landmarks.Finder, "listen", lambda *_: None)
