@@ -63,7 +63,8 @@ def some_steps(case, without, folders, pipe):
     graph.GraphDriver.advance = stamped
     attention = "none" if without == "attention" else None
     settings = {"recipe": recipe, "attention": attention, "precision": PRECISION, "epochs": 3}
-    train(model, "esc10", plugins=(), **settings, **folders)
+    home = folders["home"] / str(os.getpid())  # so that no run resumes another
+    train(model, "esc10", plugins=(), **settings, **folders | {"home": home})
 
 
 def in_a_fork(*arguments):
