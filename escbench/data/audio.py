@@ -53,6 +53,7 @@ class Sound:
     channels: int
     encoding: str
     samples: str  # a digest, equal for the same audio in another container or under other tags
+    plain: bool  # whether any decoder would read the same of it
     silent: bool
     cancels: bool  # its channels are in opposite phase, so that little is left in mono
 
@@ -189,6 +190,7 @@ def describe(path: Path, listen: Callable[[np.ndarray, int], None] | None = None
         channels=channels,
         encoding=first.encoding,
         samples=samples.hexdigest(),
+        plain=first.plain,
         silent=not peak,
         cancels=mono_peak < _CANCELLED * peak / channels,
     )

@@ -46,10 +46,7 @@ def settle(
     if not is_divided:
         numbers = folds.generate(clips, groups)
         clips = [replace(clip, fold=fold) for clip, fold in zip(clips, numbers, strict=True)]
-    contents = [
-        file.content if clip.cut == WHOLE else [file.content, *clip.cut]
-        for clip, file in zip(clips, facts, strict=True)
-    ]
+    contents = [_content(clip, file, is_published) for clip, file in zip(clips, facts, strict=True)]
     settled = {
         "duration": dataset.duration or median(clip_lengths(clips, facts)),
         "audio": digest(contents),
@@ -97,6 +94,14 @@ def _as_listed(dataset: Dataset, name: str, title: str, official: bool) -> Datas
         groups=[clip.group or clip.id for clip in clips],
         sides=[clip.split for clip in clips if clip.split],  # type: ignore[misc]
     )
+
+
+def _content(clip: Clip, file: Facts, is_published: bool) -> object:
+    """What identifies a clip's audio: its file's bytes, and how much of an odd file was read."""
+    audio = file.content
+    if file.sound and not file.sound.plain and not is_published:  # which is not always decoded
+        audio = digest([audio, file.sound.seconds])
+    return audio if clip.cut == WHOLE else [audio, *clip.cut]
 
 
 def _recordings(

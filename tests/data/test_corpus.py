@@ -4,10 +4,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import xxhash
 
 import escbench
 from escbench import UserError, load_dataset
 from escbench.data import audio, survey
+from escbench.digest import digest
 from support.datasets import class_folders, manifest, noise, write_clip
 
 ROWS = ["a.wav,cat,1,r1", "b.wav,cat,2,r2", "c.wav,dog,1,r3", "d.wav,dog,2,r4"]
@@ -20,6 +22,21 @@ def test_class_folders_get_stratified_folds(tmp_path):
     assert (record.classes, record.duration, corpus.clip_seconds) == (["cat", "dog"], 0.05, None)
     assert record.clips == sorted(record.clips) == [path.name for path in corpus.paths]
     assert list(Counter(zip(record.labels, record.folds, strict=True)).values()) == [2] * 10
+
+
+def test_a_run_that_heard_only_part_of_a_file_is_not_reused(tmp_path):
+    """Release 0.1.0 knew audio by its bytes alone, and stopped where two files were joined."""
+
+    def is_known_by_its_bytes():
+        corpus = load_dataset(folder)
+        hashes = [xxhash.xxh3_128(path.read_bytes()).hexdigest() for path in corpus.paths]
+        return corpus.record.audio == digest(hashes)
+
+    folder = class_folders(tmp_path / "pets")
+    assert is_known_by_its_bytes()
+    halves = [write_clip(tmp_path / f"{half}.ogg", noise(half, 0.5)).read_bytes() for half in "ab"]
+    (folder / "cat" / "joined.ogg").write_bytes(b"".join(halves))
+    assert not is_known_by_its_bytes()
 
 
 def test_strays_are_no_clips_and_no_audio_is_left_out_silently(tmp_path, capsys):

@@ -94,7 +94,7 @@ def test_exported_files_verify_and_can_be_exported_again(unpacked, tmp_path):
     [
         ('"neighbours":3', '"neighbours":4', "entry id does not fit"),
         ('"seed":0', '"seed":5', "the id or the seed was changed"),
-        ('"predicted":[0', '"predicted":[1', "the score or a prediction was edited"),
+        ('"predicted":[1', '"predicted":[0', "the score or a prediction was edited"),
         ('"views":{}', '"views":7', "lacks the settings"),
     ],
 )

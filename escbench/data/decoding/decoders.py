@@ -39,6 +39,7 @@ class Block(NamedTuple):
     samples: np.ndarray  # float32, frames by channels
     rate: int
     encoding: str
+    plain: bool = True  # whether its file is one recording, under a header that can be believed
 
 
 def decode(path: Path) -> Generator[Block, None, None]:
@@ -48,12 +49,14 @@ def decode(path: Path) -> Generator[Block, None, None]:
         if not content.size:
             raise Unusable("is empty. Replace or remove it")
         for part in parts(content):
+            plain = part == (0, content.size, True, None)
             # A path is the fastest source, but soundfile takes a .raw file to have no header.
-            by_path = part == (0, content.size, True, None) and path.suffix.lower() != ".raw"
+            by_path = plain and path.suffix.lower() != ".raw"
             if part.plain and (sound := _open(path if by_path else PartReader(content, part))):
-                yield from _by_libsndfile(sound)
+                blocks = _by_libsndfile(sound)
             else:
-                yield from _by_pyav(PartReader(content, part))
+                blocks = _by_pyav(PartReader(content, part))
+            yield from blocks if plain else (block._replace(plain=False) for block in blocks)
 
 
 class _Unseekable(soundfile.SoundFile):
