@@ -17,7 +17,8 @@ from .files import write_atomically as write_atomically
 from .models.classifier import Classifier as Classifier
 from .models.estimator import Estimator as Estimator
 from .models.network import Network as Network
-from .models.predictor import Prediction as Prediction
+from .models.prediction import EventList as EventList
+from .models.prediction import Prediction as Prediction
 from .models.predictor import Predictor as Predictor
 from .registry.components import attention as attention
 from .registry.components import dataset as dataset
@@ -28,6 +29,7 @@ from .registry.components import reported as reported
 from .registry.components import study as study
 from .registry.hooks import hook as hook
 from .report.document import Listing as Listing
+from .report.events import event_table as event_table
 from .report.figures.maps import Maps as Maps
 from .report.figures.maps import Profiles as Profiles
 from .report.figures.picture import Picture as Picture
@@ -61,6 +63,7 @@ from .workflows.figures import figures as figures
 from .workflows.leaderboard import leaderboard as leaderboard
 from .workflows.measure import measure as measure
 from .workflows.new import new_plugin as new_plugin
+from .workflows.predict import find_events as find_events
 from .workflows.predict import load_model as load_model
 from .workflows.predict import predict as predict
 from .workflows.publish import export as export

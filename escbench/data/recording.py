@@ -1,11 +1,13 @@
 """Audio to be labelled, from a file or an array, and where in it there is sound."""
 
+import os
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from numbers import Real
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,21 +16,40 @@ from escbench.data import audio
 from escbench.data.audio import Stream
 from escbench.data.feature import SILENCE
 from escbench.errors import UserError
+from escbench.folders import PathLike
 
+Audio = PathLike | ArrayLike
 Stretch = tuple[int, int]  # a first sample, and the one after the last
 
 _SHORTEST_PAUSE = 0.1  # seconds; less digital silence than this is part of the sound around it
-_HELD = 1 << 22  # samples; a longer file is decoded again when needed, and not kept in memory
+_HELD = 1 << 21  # samples; a longer file is decoded again when needed, and not kept in memory
 _BLOCK = 1 << 18  # samples of an array that are worked on at a time
 _MOST_CHANNELS = 64
 _RATES = range(1_000, 2_000_001)
 
 
+class Excerpt(NamedTuple):
+    """A stretch of a recording, as the pieces in which it was decoded."""
+
+    rate: int
+    pieces: Sequence[np.ndarray]
+
+    @property
+    def seconds(self) -> float:
+        return sum(map(len, self.pieces)) / self.rate
+
+    def waveform(self, rate: int, seconds: float | None) -> np.ndarray:
+        """What `audio.load` gives for a file of just these samples."""
+        return audio.waveform(Stream(self.rate, iter(self.pieces)), rate, seconds)
+
+
 class Recording:
     """Mono samples at their own rate. Its memory does not grow with a file's length."""
 
-    def __init__(self, open_stream: Callable[[], AbstractContextManager[Stream]]) -> None:
-        self.open = open_stream
+    def __init__(
+        self, open_stream: Callable[[], AbstractContextManager[Stream]], path: str | None = None
+    ) -> None:
+        self.open, self.path = open_stream, path
         self.samples = 0
         self.sounds: list[Stretch] = []  # all that is not digital silence, in order
         held = []
@@ -42,8 +63,11 @@ class Recording:
             self.open = lambda: nullcontext(Stream(self.rate, iter(held)))
 
     @classmethod
-    def of_file(cls, path: Path) -> Self:
-        return cls(partial(audio.stream, path))
+    def of(cls, given: Audio, rate: int | None = None) -> Self:
+        """A file, or an array at `rate`."""
+        if isinstance(given, str | os.PathLike):
+            return cls(partial(audio.stream, Path(given).expanduser()), str(given))
+        return cls.of_array(given, rate)
 
     @classmethod
     def of_array(cls, array: ArrayLike, rate: int | None) -> Self:
@@ -57,18 +81,24 @@ class Recording:
     def seconds(self) -> float:
         return self.samples / self.rate
 
+    def times(self, stretch: Stretch) -> tuple[float, float]:
+        """A stretch's start and end, in seconds."""
+        first, last = stretch
+        return round(first / self.rate, 3), round(min(last, self.samples) / self.rate, 3)
+
     def sound_within(self, stretch: Stretch) -> float:
         """How many seconds of a stretch are not digital silence."""
         first, last = stretch
-        overlaps = (min(stop, last) - max(start, first) for start, stop in self.sounds)
-        return sum(max(0, overlap) for overlap in overlaps) / self.rate
+        earliest = bisect_right(self.sounds, first, key=lambda sound: sound[1])
+        within = self.sounds[earliest : bisect_left(self.sounds, last, key=lambda sound: sound[0])]
+        return sum(min(stop, last) - max(start, first) for start, stop in within) / self.rate
 
-    def read(self, stretches: Iterable[Stretch]) -> Iterator[Sequence[np.ndarray]]:
-        """The samples of each stretch, in pieces. The stretches are sorted by their start."""
+    def read(self, stretches: Iterable[Stretch]) -> Iterator[Excerpt]:
+        """The samples of each stretch. The stretches are sorted by their start."""
         with self.open() as stream:
             cursor = audio.Cursor(stream.blocks)
             for stretch in stretches:
-                yield cursor.between(*stretch)
+                yield Excerpt(self.rate, cursor.between(*stretch))
 
     def _add_sounds(self, block: np.ndarray) -> None:
         changes = np.diff(np.abs(block) > SILENCE, prepend=False, append=False)

@@ -35,8 +35,9 @@ class Classifier(ABC):
         """How many numbers it learns, if that can be counted."""
         return None
 
-    def label(self, spans: Spans) -> "Verdict":
-        segments = torch.cat([self.predict(batch) for batch in spans.batches()]).float().cpu()
+    def label(self, spans: Spans, batch_values: int | None = None) -> "Verdict":
+        batches = spans.batches(batch_values)
+        segments = torch.cat([self.predict(batch) for batch in batches]).float().cpu()
         if not segments.isfinite().all():
             raise UserError("The model's predictions are not finite. Try a lower learning rate.")
         return Verdict(segments, *spans.rule.combine(segments, spans.segments[:, 0]))

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from escbench.data.recording import Recording, Stretch
 from escbench.data.views import View
@@ -13,6 +13,17 @@ LONGEST_WHOLE = 600.0  # seconds; bounds the memory that features take
 SHORTEST_WINDOW = 1.0  # seconds
 OVERLONG = 1.01  # times the length of a clip; a codec adds less than this to a file
 SLACK = 0.05  # seconds by which resampling and framing can shorten a measured silence
+
+
+class Heard(NamedTuple):
+    """The stretches of a recording that are labelled, each as a clip. Silence has none."""
+
+    voters: list[Stretch]  # the mean of their probabilities labels the recording
+    timeline: list[Stretch]
+
+    @property
+    def every(self) -> list[Stretch]:
+        return sorted({*self.voters, *self.timeline})
 
 
 @dataclass(frozen=True)
@@ -38,16 +49,31 @@ class Hearing:
         """In seconds. Anything longer is heard in windows."""
         return ABOUT_A_CLIP * self.clip_seconds if self.clip_seconds else LONGEST_WHOLE
 
-    def stretch(self, recording: Recording) -> Stretch:
+    def window(self, rate: int) -> int:
+        """The length of a window, in samples."""
+        return max(1, round(self.window_seconds * rate))
+
+    def parts(self, recording: Recording, timeline: bool) -> Heard:
+        if not recording.sounds:
+            return Heard([], [])
+        (first, last), rate = self._stretch(recording), recording.rate
+        windows = list(filter(recording.sound_within, self._windows(first, last, rate)))
+        if last - first > self.longest_clip * rate:
+            voters = windows
+        else:
+            voters = [(first, min(last, first + self.window(rate)) if self.clip_seconds else last)]
+        return Heard(voters, windows if timeline else [])
+
+    def _stretch(self, recording: Recording) -> Stretch:
         """What is heard of a recording that has sound, before it is cut to a clip or to windows."""
         first, last = recording.sounds[0][0], recording.sounds[-1][1]
         before, after = first / recording.rate, (recording.samples - last) / recording.rate
         unchanged = self._may_be_a_test_clip(recording.seconds, before, after)
         return (0, recording.samples) if unchanged else (first, last)
 
-    def windows(self, stretch: Stretch, rate: int) -> list[Stretch]:
-        """They follow one another, and the last one ends with the stretch."""
-        (first, last), length = stretch, max(1, round(self.window_seconds * rate))
+    def _windows(self, first: int, last: int, rate: int) -> list[Stretch]:
+        """They follow one another, and the last one ends at `last`."""
+        length = self.window(rate)
         count = max(1, math.ceil(round((last - first) / length, 3)))
         starts = (max(first, min(first + n * length, last - length)) for n in range(count))
         return [(start, min(start + length, last)) for start in starts]

@@ -1,6 +1,6 @@
 """A model with its front end and attention: everything between a waveform and a label."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Self
@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from escbench.data.feature import Feature, Shape, extract, silent_frame
+from escbench.data.feature import Feature, Frames, Shape, extract, silent_frame
 from escbench.data.segments import LONGEST_WHOLE_CLIP, Segments
 from escbench.data.views import MAIN, View, scaled_length
 from escbench.errors import UserError
@@ -114,8 +114,16 @@ class Pipeline:
 
     def spans(self, waveform_at: Callable[[int], np.ndarray]) -> Spans:
         """The segments of one clip, given its waveform at any rate."""
+        return self.spans_of([self.frames(waveform_at)])
+
+    def frames(self, waveform_at: Callable[[int], np.ndarray]) -> dict[str, Frames]:
+        """Each view of one clip, given its waveform at any rate."""
+        return {name: extract(each, waveform_at(each.rate)) for name, each in self.features.items()}
+
+    def spans_of(self, clips: Sequence[Mapping[str, Frames]]) -> Spans:
+        """The segments of several clips. Each clip is a row."""
         views = {
-            name: View.of(each, self.silences[name], [extract(each, waveform_at(each.rate))])
+            name: View.of(each, self.silences[name], [clip[name] for clip in clips])
             for name, each in self.features.items()
         }
         segments = self.segments.cut(views[MAIN], self.shapes[MAIN].frames)

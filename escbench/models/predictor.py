@@ -1,57 +1,38 @@
 """Label audio of any length with trained models."""
 
+import math
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
 
-from escbench.data import audio
-from escbench.data.feature import SILENCE
-from escbench.data.recording import Recording, Stretch
+from escbench.data.audio import BadAudio
+from escbench.data.recording import Audio, Recording, Stretch
 from escbench.errors import UserError
-from escbench.folders import PathLike
-from escbench.models.hearing import Hearing
+from escbench.models import events
+from escbench.models.batching import in_parallel, probabilities_of
+from escbench.models.hearing import Heard, Hearing
+from escbench.models.prediction import Event, EventList, Guess, Prediction, Window
 from escbench.models.weights import TrainedModel
 from escbench.results.calibration import calibrated
-from escbench.training.devices import reproducible
 
-Audio = PathLike | ArrayLike
-
-
-@dataclass(frozen=True)
-class Guess:
-    label: str
-    probability: float
+_RECORDINGS_AT_ONCE = 32
 
 
-@dataclass(frozen=True)
-class Window:
-    start: float
-    end: float
-    label: str | None
-    probability: float
-
-
-@dataclass(frozen=True)
-class Prediction:
-    path: str | None  # None for an array
-    label: str | None  # None for silence, and below the least probability that was asked for
-    probability: float | None  # of the likeliest class; None for silence
-    top: list[Guess]
-    seconds: float  # the recording's length
-    heard: float  # the seconds of sound that the label rests on
-    timeline: list[Window] | None
+class _Wanted(NamedTuple):
+    top: int
+    timeline: bool
+    min_probability: float
 
 
 class Predictor:
     """A final model, one fold's model, or the mean of several folds' probabilities.
 
     `temperature` calibrates the probabilities, as the last step. With None they stay raw.
+    Audio is a file, or an array of samples at `rate`.
     """
 
     def __init__(
@@ -74,62 +55,109 @@ class Predictor:
         timeline: bool = False,
         min_probability: float = 0.0,
     ) -> Prediction:
-        """Label a file, or an array of samples at `rate`."""
+        """Label one file or array."""
+        [prediction] = self.predict_batch(
+            [path], rate=rate, top=top, timeline=timeline, min_probability=min_probability
+        )
+        return prediction
+
+    def predict_batch(
+        self,
+        audio: Audio | Iterable[Audio],
+        *,
+        rate: int | None = None,
+        top: int = 1,
+        timeline: bool = False,
+        min_probability: float = 0.0,
+    ) -> list[Prediction]:
+        """Label several files or arrays, which is faster than one by one."""
+        predictions = []
+        for outcome in self.outcomes(audio, rate, top, timeline, min_probability):
+            if isinstance(outcome, BadAudio):
+                raise outcome
+            predictions.append(outcome)
+        return predictions
+
+    def outcomes(
+        self,
+        audio: Audio | Iterable[Audio],
+        rate: int | None = None,
+        top: int = 1,
+        timeline: bool = False,
+        min_probability: float = 0.0,
+    ) -> Iterator[Prediction | BadAudio]:
+        """Like `predict_batch`, but as they come, and with the fault of a file that is bad."""
         if top < 1:
             raise UserError(f"Ask for at least one label, not {top}.")
-        check_probability(min_probability)
-        name, recording = open_audio(path, rate)
-        seconds = round(recording.seconds, 3)
-        if not recording.sounds:
-            return Prediction(name, None, None, [], seconds, 0.0, [] if timeline else None)
+        _check_probability(min_probability)
 
-        first, last = self.hearing.stretch(recording)
-        is_long = last - first > self.hearing.longest_clip * recording.rate
-        stretches = self.hearing.windows((first, last), recording.rate)
-        windows = dict(self._label(recording, stretches)) if is_long or timeline else {}
-        if is_long:
-            raw = np.mean(list(windows.values()), axis=0)
-        else:
-            if self.hearing.clip_seconds:
-                last = min(last, first + round(self.hearing.clip_seconds * recording.rate))
-            [(_, raw)] = self._label(recording, [(first, last)], silent_too=True)
+        def opened(given: Audio) -> Recording | BadAudio:
+            try:
+                return Recording.of(given, rate)
+            except BadAudio as fault:
+                return fault
+
+        remaining, wanted = each_audio(audio), _Wanted(top, timeline, min_probability)
+        while batch := in_parallel(opened, list(islice(remaining, _RECORDINGS_AT_ONCE))):
+            good = self._predictions([r for r in batch if isinstance(r, Recording)], wanted)
+            yield from (each if isinstance(each, BadAudio) else next(good) for each in batch)
+
+    def events(
+        self,
+        audio: Audio,
+        *,
+        rate: int | None = None,
+        margin: float = events.MARGIN,
+        min_probability: float = 0.0,
+    ) -> EventList:
+        """The sounds that rise `margin` dB above the recording's noise floor, with their labels."""
+        _check_probability(min_probability)
+        if not 0 <= margin < math.inf:
+            raise UserError(f"The margin is a number of decibels, 0 or more, not {margin}.")
+        recording = Recording.of(audio, rate)
+        levels = events.Levels.of(recording)
+        passages = events.passages(recording, levels, margin, self.hearing.window(recording.rate))
+        windows = recording.read(window for passage in passages for window in passage.windows)
+        answers, found = probabilities_of(windows, self.models, self.device), []
+        for passage in passages:
+            for stretch, raw in passage.events(list(islice(answers, len(passage.windows)))):
+                [best] = self._guesses(raw, 1)
+                if best.probability >= min_probability:
+                    found.append(Event(*recording.times(stretch), best.label, best.probability))
+        seconds, floor = round(recording.seconds, 3), round(levels.floor, 1)
+        return EventList(recording.path, seconds, recording.rate, floor, found)
+
+    def _predictions(self, recordings: list[Recording], wanted: _Wanted) -> Iterator[Prediction]:
+        parts = [self.hearing.parts(each, wanted.timeline) for each in recordings]
+        excerpts = chain.from_iterable(map(Recording.read, recordings, (p.every for p in parts)))
+        answers = probabilities_of(excerpts, self.models, self.device)
+        for recording, heard in zip(recordings, parts, strict=True):
+            raw = {stretch: next(answers) for stretch in heard.every}
+            yield self._prediction(recording, heard, raw, wanted)
+
+    def _prediction(
+        self, recording: Recording, heard: Heard, raw: dict[Stretch, np.ndarray], wanted: _Wanted
+    ) -> Prediction:
+        def label(guess: Guess) -> str | None:
+            return guess.label if guess.probability >= wanted.min_probability else None
 
         def window(stretch: Stretch) -> Window:
-            start, end = (round(at / recording.rate, 3) for at in stretch)
-            [best] = self._guesses(windows[stretch], 1)
-            return Window(start, end, _sure_label(best, min_probability), best.probability)
+            [best] = self._guesses(raw[stretch], 1)
+            return Window(*recording.times(stretch), label(best), best.probability)
 
-        guesses = self._guesses(raw, top)
+        top, seconds_of_sound = [], 0.0
+        if heard.voters:
+            top = self._guesses(np.mean([raw[each] for each in heard.voters], axis=0), wanted.top)
+            seconds_of_sound = recording.sound_within((heard.voters[0][0], heard.voters[-1][1]))
         return Prediction(
-            path=name,
-            label=_sure_label(guesses[0], min_probability),
-            probability=guesses[0].probability,
-            top=guesses,
-            seconds=seconds,
-            heard=round(recording.sound_within((first, last)), 3),
-            timeline=list(map(window, windows)) if timeline else None,
+            path=recording.path,
+            label=label(top[0]) if top else None,
+            probability=top[0].probability if top else None,
+            top=top,
+            seconds=round(recording.seconds, 3),
+            heard=round(seconds_of_sound, 3),
+            timeline=list(map(window, heard.timeline)) if wanted.timeline else None,
         )
-
-    def _label(
-        self, recording: Recording, stretches: Sequence[Stretch], silent_too: bool = False
-    ) -> Iterator[tuple[Stretch, np.ndarray]]:
-        """Each stretch that has sound, with its raw probabilities as a clip."""
-        for stretch, pieces in zip(stretches, recording.read(stretches), strict=True):
-            if silent_too or any(np.abs(piece).max() > SILENCE for piece in pieces):
-                yield stretch, self._probabilities(pieces, recording.rate)
-
-    def _probabilities(self, pieces: Sequence[np.ndarray], own_rate: int) -> np.ndarray:
-        @cache
-        def waveform(rate: int) -> np.ndarray:
-            source = audio.Stream(own_rate, iter(pieces))
-            return audio.waveform(source, rate, self.hearing.clip_seconds)
-
-        with reproducible(self.device):
-            # Folds share one pipeline, unless a search chose other options for them.
-            pipelines = {id(each.pipeline): each.pipeline for each in self.models}
-            spans = {key: pipeline.spans(waveform) for key, pipeline in pipelines.items()}
-            folds = [each.classifier.label(spans[id(each.pipeline)]).clips for each in self.models]
-        return torch.cat(folds).mean(0).numpy()
 
     def _guesses(self, raw: np.ndarray, count: int) -> list[Guess]:
         probabilities = calibrated(raw, self.temperature)
@@ -137,17 +165,12 @@ class Predictor:
         return [Guess(self.classes[each], float(probabilities[each])) for each in order]
 
 
-def open_audio(given: Audio, rate: int | None) -> tuple[str | None, Recording]:
-    """A file's name or None, and its recording. Only an array needs `rate`."""
-    if isinstance(given, str | os.PathLike):
-        return str(given), Recording.of_file(Path(given).expanduser())
-    return None, Recording.of_array(given, rate)
+def each_audio(given: Audio | Iterable[Audio]) -> Iterator[Audio]:
+    """A path or an array is one recording. Anything else lists several."""
+    is_one = isinstance(given, str | os.PathLike | np.ndarray | torch.Tensor)
+    return iter(cast("Iterable[Audio]", [given] if is_one else given))
 
 
-def check_probability(least: float) -> None:
+def _check_probability(least: float) -> None:
     if not 0 <= least <= 1:
         raise UserError(f"The least probability lies between 0 and 1, as 0.8 does, not {least}.")
-
-
-def _sure_label(guess: Guess, least: float) -> str | None:
-    return guess.label if guess.probability >= least else None

@@ -125,13 +125,17 @@ def _latex_character(char: str) -> str:
     return f"(U+{ord(char):04X})"  # pdflatex's default fonts lack it, and would stop
 
 
-def comma_separated(rows: Sequence[Mapping[str, object]]) -> str:
-    def inert(cell: object) -> object:
-        formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{cell}" if formula else cell
+def inert(cell: object) -> object:
+    """A cell that no spreadsheet takes for a formula."""
+    formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if formula else cell
 
+
+def comma_separated(rows: Sequence[Mapping[str, object]], headings: Sequence[str] = ()) -> str:
+    """`headings` are needed only if there may be no rows."""
     text = io.StringIO()
     # Every text is quoted, so that a spreadsheet that splits on semicolons keeps it whole too.
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows(map(inert, row) for row in [rows[0], *(row.values() for row in rows)])
+    writer.writerow(map(inert, headings or rows[0]))
+    writer.writerows(map(inert, row.values()) for row in rows)
     return text.getvalue()

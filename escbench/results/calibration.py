@@ -2,14 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from escbench.results.answers import Floats, Indices
+from escbench.results.answers import Answers, Floats, Indices
 from escbench.results.run import Run
+from escbench.results.summary import Summary
 
 FLOOR = 1e-6  # smaller probabilities count as this, since they are stored as float16
 TEMPERATURES = 0.05, 20.0  # the least and the most
+THRESHOLDS = 0.5, 0.7, 0.8, 0.9, 0.95
+
+_BINS = 10
+_MOST_VALUES = 1 << 22  # clips times classes; more are thinned, which is ample for one parameter
 
 
 def calibrated(probabilities: np.ndarray, temperature: float | None) -> np.ndarray:
@@ -29,6 +36,8 @@ def fit_temperature(probabilities: Floats, labels: Indices) -> float:
     """
     from scipy.optimize import minimize_scalar
 
+    stride = math.ceil(probabilities.size / _MOST_VALUES)
+    probabilities, labels = probabilities[::stride], labels[::stride]
     clips, classes = probabilities.shape
     targets = np.full((clips, classes), 1 / (clips + 2) / max(1, classes - 1))
     targets[np.arange(clips), labels] = (clips + 1) / (clips + 2)
@@ -42,10 +51,86 @@ def fit_temperature(probabilities: Floats, labels: Indices) -> float:
 
 def temperature_of(runs: Sequence[Run]) -> float | None:
     """Fitted to all the held-out predictions of these runs. None if they kept no probabilities."""
-    folds = [
-        (probabilities, np.array(run.dataset.labels)[fold.clips])
-        for run in runs
+    folds = [fold for run in runs for fold in _held_out(run)]
+    return _fitted_to(folds) if folds else None
+
+
+class Kept(NamedTuple):
+    """The clips whose likeliest class has at least some probability."""
+
+    min_probability: float
+    coverage: float  # their share of all clips
+    accuracy: float | None  # among them
+
+
+class Reliability(NamedTuple):
+    """How well the probability of the likeliest class foretells whether it is right."""
+
+    error: float  # the expected calibration error, over bins of equal width
+    thresholds: list[Kept]
+
+    @classmethod
+    def of(cls, confidence: Floats, right: NDArray[np.bool_]) -> Self:
+        bins = np.clip((confidence * _BINS).astype(np.intp), 0, _BINS - 1)
+        error = np.abs(np.bincount(bins, confidence - right)).sum() / len(right)
+
+        def kept(least: float) -> Kept:
+            sure = confidence >= least
+            return Kept(
+                least, float(sure.mean()), float(right[sure].mean()) if sure.any() else None
+            )
+
+        return cls(float(error), list(map(kept, THRESHOLDS)))
+
+
+class Calibration(NamedTuple):
+    """Of a run that scored clips."""
+
+    temperature: float | None  # fitted to all its folds
+    raw: Reliability
+    calibrated: Reliability | None  # None unless it has several folds with probabilities
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        answers, folds = Answers.of(run), _held_out(run)
+        right = answers.labels == answers.predicted
+        raw = Reliability.of(np.concatenate([fold.confidence for fold in run.folds]), right)
+        judged = None
+        if 1 < len(folds) == len(run.folds):
+            judged = Reliability.of(cross_calibrated(run).max(axis=1), right)
+        return cls(temperature_of([run]), raw, judged)
+
+    def summary(self) -> Summary:
+        def plain(each: Reliability) -> Summary:
+            return {"error": each.error, "thresholds": [kept._asdict() for kept in each.thresholds]}
+
+        return {
+            "temperature": self.temperature,
+            "raw": plain(self.raw),
+            "calibrated": plain(self.calibrated) if self.calibrated else None,
+        }
+
+
+def cross_calibrated(run: Run) -> np.ndarray:
+    """[scored clips, classes]. Each fold's temperature is fitted to the other folds alone."""
+    folds = _held_out(run)
+    return np.concatenate(
+        [
+            calibrated(probabilities, _fitted_to(folds[:number] + folds[number + 1 :]))
+            for number, (probabilities, _) in enumerate(folds)
+        ]
+    )
+
+
+def _held_out(run: Run) -> list[tuple[Floats, Indices]]:
+    """The probabilities and the true labels of each fold that kept probabilities."""
+    labels = np.array(run.dataset.labels)
+    return [
+        (probabilities, labels[fold.clips])
         for fold in run.folds
         if (probabilities := fold.probabilities) is not None
     ]
-    return fit_temperature(*map(np.concatenate, zip(*folds, strict=True))) if folds else None
+
+
+def _fitted_to(folds: Sequence[tuple[Floats, Indices]]) -> float:
+    return fit_temperature(*map(np.concatenate, zip(*folds, strict=True)))

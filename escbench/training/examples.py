@@ -32,9 +32,10 @@ class Spans:
     def inputs(self, segments: Tensor) -> dict[str, Tensor]:
         return crop_together(self.views, segments[:, 0], segments[:, 1], self.length)
 
-    def batches(self) -> Iterator[dict[str, Tensor]]:
-        """Every segment once, in order."""
-        size = self._segments_within(_VALUES_A_BATCH[self.views[MAIN].device.type == "cuda"])
+    def batches(self, values: int | None = None) -> Iterator[dict[str, Tensor]]:
+        """Every segment once, in order. A batch holds at most about so many `values`."""
+        on_gpu = self.views[MAIN].device.type == "cuda"
+        size = self._segments_within(values or _VALUES_A_BATCH[on_gpu])
         return map(self.inputs, self.segments.split(size))
 
     def _segments_within(self, values: int) -> int:

@@ -1,17 +1,20 @@
 """Label audio with a trained model."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
 import torch
 
-from escbench.arguments import several
-from escbench.data import audio
+from escbench.data.audio import is_audio
+from escbench.data.recording import Audio
 from escbench.errors import UserError
 from escbench.folders import PathLike
 from escbench.models.card import Local
+from escbench.models.events import MARGIN
 from escbench.models.hearing import Hearing
-from escbench.models.predictor import Prediction, Predictor
+from escbench.models.prediction import EventList, Prediction
+from escbench.models.predictor import Predictor, each_audio
 from escbench.models.weights import TrainedModel, weights_of
 from escbench.registry.discovery import Plugin, Registry
 from escbench.results.counterpart import final_temperature
@@ -61,29 +64,59 @@ def _predictor(
 
 def predict(
     run: Run | PathLike,
-    audio: PathLike | Iterable[PathLike],
+    audio: Audio | Iterable[Audio],
     *,
+    rate: int | None = None,
     fold: int | None = None,
     top: int = 1,
     timeline: bool = False,
+    min_probability: float = 0.0,
     device: str = "auto",
     plugins: Plugin | Iterable[Plugin] = (),
     home: PathLike | None = None,
 ) -> list[Prediction]:
-    """One prediction for each file, and for each audio file under each folder."""
-    paths = audio_files(audio)
+    """One prediction for each file, each audio file under a folder, and each array at `rate`."""
+    given = without_folders(audio)
     model = load_model(run, fold=fold, device=device, plugins=plugins, home=home)
-    return [model.predict(path, top=top, timeline=timeline) for path in paths]
+    return model.predict_batch(
+        given, rate=rate, top=top, timeline=timeline, min_probability=min_probability
+    )
 
 
-def audio_files(given: PathLike | Iterable[PathLike]) -> list[PathLike]:
-    files: list[PathLike] = []
-    for each in several(given, repeats=True):
-        if not (folder := Path(each).expanduser()).is_dir():
-            files.append(each)
-            continue
-        shown = (p for p in folder.rglob("*") if "/." not in f"/{p.relative_to(folder).as_posix()}")
-        if not (found := sorted(p for p in shown if not p.is_dir() and audio.is_audio(p))):
-            raise UserError(f"There is no audio in {each}. Give audio files, or a folder of them.")
-        files += found
+def find_events(
+    run: Run | PathLike,
+    audio: Audio | Iterable[Audio],
+    *,
+    rate: int | None = None,
+    fold: int | None = None,
+    margin: float = MARGIN,
+    min_probability: float = 0.0,
+    device: str = "auto",
+    plugins: Plugin | Iterable[Plugin] = (),
+    home: PathLike | None = None,
+) -> list[EventList]:
+    """The events in each file, each audio file under a folder, and each array at `rate`."""
+    given = without_folders(audio)
+    model = load_model(run, fold=fold, device=device, plugins=plugins, home=home)
+    return [
+        model.events(each, rate=rate, margin=margin, min_probability=min_probability)
+        for each in given
+    ]
+
+
+def without_folders(given: Audio | Iterable[Audio]) -> list[Audio]:
+    """The same audio, with each folder replaced by the audio files under it."""
+    found: list[Audio] = []
+    for each in each_audio(given):
+        if isinstance(each, str | os.PathLike) and (folder := Path(each).expanduser()).is_dir():
+            found += _audio_files(folder)
+        else:
+            found.append(each)
+    return found
+
+
+def _audio_files(folder: Path) -> list[Path]:
+    shown = (p for p in folder.rglob("*") if "/." not in f"/{p.relative_to(folder).as_posix()}")
+    if not (files := sorted(p for p in shown if not p.is_dir() and is_audio(p))):
+        raise UserError(f"There is no audio in {folder}. Give audio files, or a folder of them.")
     return files

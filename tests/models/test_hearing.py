@@ -104,3 +104,12 @@ def test_an_array_is_labelled_as_its_file_is(models, tmp_path):
 def test_a_bad_array_is_refused(array, rate, words):
     with pytest.raises(escbench.UserError, match=words):
         Recording.of_array(array, rate)
+
+
+def test_batch_mates_change_nothing(models):
+    waves = [noise(n, [0.1, 0.9, 4][n % 3], RATE) * (n % 7 > 0) for n in range(40)]
+    together = models[0].predict_batch(iter(waves), rate=RATE, timeline=True)
+    for wave, found in zip(waves, together, strict=True):
+        alone = models[0].predict(wave, rate=RATE, timeline=True)
+        assert (found.label, len(found.timeline)) == (alone.label, len(alone.timeline))
+        assert found.probability == pytest.approx(alone.probability, abs=1e-6)
