@@ -44,7 +44,9 @@ def grid_options(command: Command) -> Command:
 def carry_out(
     workflow: Literal["run", "tune"], dry_run: bool, as_json: bool, **arguments: Any
 ) -> None:
-    from escbench.cli._runs import print_runs
+    from escbench.cli._runs import print_runs, print_summaries
+    from escbench.results.summary import summary
+    from escbench.workflows.runs import with_estimate
 
     if dry_run:
         with _options.plugins_aside():
@@ -57,7 +59,7 @@ def carry_out(
         if failed.finished or as_json:
             print_runs(failed.finished, as_json)
         raise
-    print_runs(runs, as_json)
+    print_summaries([with_estimate(summary(run), arguments["home"]) for run in runs], as_json)
     return None if as_json else _print_choices(runs)
 
 

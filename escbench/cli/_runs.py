@@ -85,7 +85,11 @@ def _notes(run: Summary, precisions: set[str]) -> list[str]:
     if run["unbalanced"]:
         notes.append(f"balanced accuracy {wording.percent(run['balanced_accuracy'], 2)}")
         notes.append(wording.imbalance(run["majority_share"]))
-    first, *rest = map(printable, notes + run["caveats"])
+    notes += run["caveats"]
+    if estimate := run["estimate"]:
+        notes.append(f"estimate {wording.percent(estimate['accuracy'], 2)} on held-out clips")
+        notes += (f"estimate: {note}" for note in estimate["caveats"] if note not in notes)
+    first, *rest = map(printable, notes)
     indent = " " * 10
     lines = [indent + first]
     for note in rest:

@@ -32,21 +32,27 @@ def command(name: str, as_json: bool, home: Path | None) -> None:
 
     RUN is an id, a unique prefix of one, or an unambiguous model name.
     """
+    from escbench.cli import _calibration
     from escbench.cli._columns import aligned
+    from escbench.results.calibration import Calibration
     from escbench.results.entries import group_entries
+    from escbench.workflows.runs import with_estimate
 
     run = escbench.find_run(name, home=home)
-    figures, alone = summary(run), next(iter(group_entries([run])), None)
+    figures, alone = with_estimate(summary(run), home), next(iter(group_entries([run])), None)
+    calibration = Calibration.of(run) if alone else None
     if as_json:
+        figures["calibration"] = calibration.summary() if calibration else None
         _options.print_json(figures | _details(alone))
         return
-    scores = _scores(alone, escbench.find_entry(run.id, home=home)) if alone else []
+    scores = _scores(alone, escbench.find_entry(run.id, home=home)) if alone else _estimate(figures)
     caveats = wording.entry_caveats(alone) if alone else run.caveats
     facts = [*scores[:1], *(("", note) for note in caveats), *scores[1:], *_facts(run, figures)]
     sections = [
         [click.style(printable(f"{run.about.title} on {run.dataset.title}"), bold=True)],
         aligned([(name, str(value)) for name, value in facts if value], left=2),
         *([aligned(_folds(run), left=0), aligned(_classes(alone), left=6)] if alone else []),
+        *([_calibration.lines(calibration)] if calibration else []),
         [printable(run.command)],
     ]
     click.echo("\n\n".join("\n".join(lines) for lines in sections))
@@ -78,6 +84,18 @@ def _scores(alone: Entry, entry: Entry) -> Facts:
         *((each.title, wording.entry_score(alone, each.name)) for each in metrics.every()),
         ("all seeds", len(entry.runs) > 1 and f"accuracy {wording.entry_score(entry)}, {seeds}"),
         ("fold spread", alone.fold_spread and f"{100 * alone.fold_spread:.2f} points (SD)"),
+    ]
+
+
+def _estimate(final: Summary) -> Facts:
+    """A final model has no score of its own."""
+    if not (estimate := final["estimate"]):
+        return [("estimate", "none: run the same settings without --protocol")]
+    accuracy = wording.percent(estimate["accuracy"], 2)
+    source = f"entry {estimate['entry']}, {wording.plural(len(estimate['seeds']), 'seed')}"
+    return [
+        ("estimate", f"{accuracy} (95% interval {wording.interval(estimate['interval'])})"),
+        ("estimated by", ", ".join([source, "the same settings", *estimate["caveats"]])),
     ]
 
 

@@ -1,12 +1,15 @@
 """The tested counterpart of a final model: the same settings, scored on held-out clips."""
 
 from escbench import protocols
+from escbench.results import metrics
 from escbench.results.calibration import temperature_of
 from escbench.results.dataset_record import DatasetRecord
 from escbench.results.entries import Entry, group_entries
 from escbench.results.response import Response, differences
+from escbench.results.run import Run
 from escbench.results.settings import Settings, design_id
 from escbench.results.store import Store
+from escbench.results.summary import Summary
 
 
 def counterpart(
@@ -31,3 +34,16 @@ def final_temperature(
     """What calibrates a final model, if its counterpart has run."""
     entry = counterpart(store, settings, dataset, response)
     return temperature_of(entry.runs) if entry else None
+
+
+def estimate_of(store: Store, final: Run) -> Summary | None:
+    """What to expect of a final model: the score of its counterpart, with that score's caveats."""
+    if not (entry := counterpart(store, final.settings, final.dataset, final.response)):
+        return None
+    return {
+        "entry": entry.id,
+        "accuracy": entry.score(metrics.DEFAULT),
+        "interval": entry.interval,
+        "seeds": entry.seeds,
+        "caveats": list(dict.fromkeys(note for run in entry.runs for note in run.caveats)),
+    }

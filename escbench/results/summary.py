@@ -38,6 +38,7 @@ def summary(run: Run) -> Summary:
         "behaviour": settings.behaviour or None,
         "seed": run.seed,
         **_scores(run),
+        "estimate": None,  # a final model's comes from another run: see `with_estimate`
         "parameters": run.parameters,
         "macs": run.macs,
         "latency_ms": latency.median_ms if latency else None,

@@ -27,11 +27,21 @@ def summaries(
 ) -> list[Summary]:
     """The objects of `escbench results --json`: quick to get, and ready for a data frame."""
     return [
-        each.summary
+        with_estimate(each.summary, home)
         for each in open_store(home).listing()
         if model in (None, each.model, each.summary["model"])
         and dataset in (None, each.summary["dataset"])
     ]
+
+
+def with_estimate(run: Summary, home: PathLike | None = None) -> Summary:
+    """A stored run's summary. A final model's gains the score of the same settings, if they ran."""
+    if run["accuracy"] is not None:
+        return run
+    from escbench.results.counterpart import estimate_of
+
+    store = open_store(home)
+    return run | {"estimate": estimate_of(store, store.find(run["id"]))}
 
 
 def find_run(run: str, *, home: PathLike | None = None) -> Run:

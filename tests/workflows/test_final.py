@@ -1,5 +1,6 @@
 """A final model takes its estimate and its temperature from a test of the same settings."""
 
+import json
 import shutil
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import escbench
 from escbench.results.calibration import calibrated, temperature_of
 from escbench.results.layout import RunFiles
+from support import cli
 
 MODEL, SETUP = "mfcc-knn", {"executor": "inline", "threads": 1}
 
@@ -40,3 +42,22 @@ def test_only_the_same_settings_calibrate_and_they_may_run_later(capsys):
     assert "not calibrated" in capsys.readouterr().err
     tested = train()
     assert escbench.load_model(final).temperature == temperature_of([tested])
+
+
+def test_a_final_run_shows_an_estimate_and_no_score():
+    final = train(protocol="final")
+    assert escbench.summaries()[0]["estimate"] is None
+    assert "none: run the same settings" in cli("show", final.id).stdout
+
+    tested = train(folds=[1, 2])
+    shown = json.loads(cli("show", final.id, "--json").stdout)
+    assert (shown["accuracy"], shown["calibration"]) == (None, None)
+    assert (shown["estimate"]["entry"], shown["estimate"]["accuracy"]) == (
+        tested.entry,
+        tested.accuracy,
+    )
+    again = "run", "--model", MODEL, "--dataset", "demo", "--protocol", "final"
+    for command in ["show", final.id], ["results"], again:
+        after = cli(*command).stdout.partition("estimate")[2]
+        assert f"{tested.accuracy:.2%}" in after
+        assert "2 of 5 folds only" in after
