@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from escbench.data.feature import Frames
 from escbench.data.recording import Excerpt
@@ -14,6 +15,7 @@ from escbench.models.pipeline import Pipeline
 from escbench.models.weights import TrainedModel
 from escbench.threads import limited_threads
 from escbench.training.devices import reproducible
+from escbench.training.examples import Spans
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -29,21 +31,26 @@ def probabilities_of(
     """For each excerpt, heard as one clip, the mean of the models' class probabilities."""
     # Folds share one pipeline, unless a search chose other options for them.
     pipelines = {id(each.pipeline): each.pipeline for each in models}
-    card, values = models[0].card, _MOST_VALUES
-    if device.type == "cpu":
-        values = min(values, _VALUES_A_THREAD * torch.get_num_threads())
+    card, on_cpu = models[0].card, device.type == "cpu"
 
     def frames(pipeline: Pipeline, excerpt: Excerpt) -> dict[str, Frames]:
         return pipeline.frames(cache(partial(excerpt.waveform, seconds=card.clip_seconds)))
 
+    def label(spans: dict[int, Spans], model: TrainedModel) -> Tensor:
+        values = _VALUES_A_THREAD * torch.get_num_threads() if on_cpu else _MOST_VALUES
+        return model.classifier.label(spans[id(model.pipeline)], min(values, _MOST_VALUES)).clips
+
+    # A thread takes a whole model, since a plugin's module need not be safe to share.
+    enough_models = on_cpu and len(models) >= torch.get_num_threads()
     for group in _groups(excerpts, card.duration):
         with reproducible(device):
             spans = {
                 key: pipeline.spans_of(in_parallel(partial(frames, pipeline), group))
                 for key, pipeline in pipelines.items()
             }
-            # One after another, since a plugin's module need not be safe to share among threads.
-            folds = [m.classifier.label(spans[id(m.pipeline)], values).clips for m in models]
+            work = partial(label, spans)
+            side_by_side = enough_models and len(group) > 1  # one clip does not repay a pool
+            folds = in_parallel(work, models) if side_by_side else list(map(work, models))
         yield from torch.stack(folds).mean(0).numpy()
 
 
