@@ -12,7 +12,7 @@ from escbench.data.feature import SILENCE
 from escbench.data.recording import Recording, Stretch
 from escbench.models.hearing import ABOUT_A_CLIP
 
-MARGIN = 10.0  # dB above the noise floor; steady noise stays within about 5
+MARGIN = 10.0  # dB above the noise floor; steady noise, white to brown, stays within 4
 
 _FRAME = 0.1  # seconds over which a level is measured
 _FLOOR_PERCENTILE = 10
