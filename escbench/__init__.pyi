@@ -63,6 +63,8 @@ from .workflows.figures import figures as figures
 from .workflows.leaderboard import leaderboard as leaderboard
 from .workflows.measure import measure as measure
 from .workflows.new import new_plugin as new_plugin
+from .workflows.onnx import OnnxFile as OnnxFile
+from .workflows.onnx import export_onnx as export_onnx
 from .workflows.predict import find_events as find_events
 from .workflows.predict import load_model as load_model
 from .workflows.predict import predict as predict

@@ -48,6 +48,10 @@ class Feature(nn.Module):
         deviation, mean = torch.std_mean(segments, dim=(0, 2, 3), keepdim=True, correction=0)
         return mean, deviation
 
+    def exported(self, waveforms: Tensor) -> Tensor:
+        """What `escbench onnx` traces. Override it if `forward` leaves torch, as for NumPy."""
+        return self(waveforms)
+
     def in_blocks(
         self, compute: Callable[[Tensor], Tensor], waveforms: Tensor, reach: int
     ) -> Tensor:
@@ -58,7 +62,7 @@ class Feature(nn.Module):
         """
         margin = -(-reach // self.hop)  # in frames, like `step` and `first`
         step, samples = max(_BLOCK // self.hop, 4 * margin, 1), waveforms.shape[1]
-        if samples <= step * self.hop:
+        if torch.compiler.is_exporting() or samples <= step * self.hop:
             return compute(waveforms)
         for first in range(0, samples // self.hop + 1, step):
             start = max(0, first - margin)

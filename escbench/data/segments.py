@@ -10,6 +10,7 @@ from escbench.data.views import View
 from escbench.errors import UserError
 
 LONGEST_WHOLE_CLIP = 10.0  # seconds
+TIE_BREAKER = 1e-7  # the probabilities' share in a majority vote, which can only break a tie
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Segments:
         ]
         return torch.tensor(spans)
 
+    def hop(self, length: int) -> int:
+        """The frames from one segment's start to the next."""
+        return max(1, int(length * (1 - self.overlap)))
+
     def _starts(
         self, view: View, row: int, length: int, total: int, first: int, last: int
     ) -> list[int]:
@@ -50,7 +55,7 @@ class Segments:
             count = max(self.count, -(-(last - first) // length) + 1)  # a long clip is heard whole
             centres = torch.linspace(first, last, count, dtype=torch.float64)
             return list((centres.round().long() - length // 2).tolist())
-        hop = max(1, int(length * (1 - self.overlap)))
+        hop = self.hop(length)
         grid = range(0, max(1, total - length + (hop if self.tail else 1)), hop)
         starts = [start for start in grid if start < last and start + length > first]
         if self.floor is not None:
@@ -63,8 +68,7 @@ class Segments:
         distinct, owner, counts = clips.unique(return_inverse=True, return_counts=True)
         ballots = probabilities.double()
         if self.vote == "majority":
-            # The probabilities' small share can only break a tie.
             winners = torch.eye(ballots.shape[1], dtype=torch.float64)[ballots.argmax(1)]
-            ballots = winners.lerp(ballots, 1e-7)
+            ballots = winners.lerp(ballots, TIE_BREAKER)
         totals = ballots.new_zeros(len(distinct), ballots.shape[1]).index_add_(0, owner, ballots)
         return distinct, totals / counts[:, None]

@@ -1,24 +1,33 @@
-"""Measure a stored run's latency, when nothing else trains."""
+"""Measure stored runs' latency. The runs of one network are timed once, and share the figure."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import filelock
 import torch
 
+from escbench.digest import digest
 from escbench.errors import UserError, describe
 from escbench.evaluation import cost
+from escbench.evaluation.environment import describe_environment
+from escbench.evaluation.timing import time_in_turns
 from escbench.models.classifier import Classifier
 from escbench.models.network import Network
 from escbench.models.pipeline import Pipeline
 from escbench.models.weights import TrainedModel
 from escbench.registry.discovery import Registry
+from escbench.results.fold import Environment
 from escbench.results.latency import Latency
 from escbench.results.layout import RunFiles
 from escbench.results.run import Run
+from escbench.results.store import Store
 from escbench.terminal import say
+from escbench.threads import limited_threads
 from escbench.training import randomness
 from escbench.training.devices import reproducible
+
+NETWORKS_AT_ONCE = 12  # that take turns; it bounds memory
+_ROUNDS_AFTER_TRAINING = 4
 
 
 def something_trains(home: Path) -> bool:
@@ -32,32 +41,116 @@ def something_trains(home: Path) -> bool:
     return False
 
 
+def network_id(run: Run) -> str:
+    """Shared by runs that do the same arithmetic for a clip, whatever their recipe and seed.
+
+    The work of a classical model depends on its training clips, so only its seeds share an id.
+    A search may choose another network for each seed.
+    """
+    if run.settings.trials:
+        return run.id
+    if not run.settings.recipe:
+        return run.entry
+    parts = {name: each for name, each in run.settings.parts.items() if name != "recipe"}
+    design = {name: [each.label, each.code.model_dump()] for name, each in parts.items()}
+    return digest([design, run.dataset.duration, run.folds[0].parameters, run.folds[0].macs])
+
+
+def by_network(runs: Iterable[Run]) -> dict[str, list[Run]]:
+    networks: dict[str, list[Run]] = {}
+    for run in runs:
+        networks.setdefault(network_id(run), []).append(run)
+    return networks
+
+
+def local_runs_like(runs: Sequence[Run], store: Store) -> dict[str, list[Run]]:
+    """For the network of each of `runs`, all its runs that were trained in this store."""
+    models = {run.settings.model.label for run in runs}
+    listed = (each.summary for each in store.listing())
+    ids = [each["id"] for each in listed if each["model"] in models and not each["imported"]]
+    found = by_network(map(store.find, ids))
+    return {network: found.get(network, []) for network in by_network(runs)}
+
+
+def timing_environment(device: torch.device) -> Environment:
+    with limited_threads(1):
+        return describe_environment(device)
+
+
+def quiet_figure(runs: Iterable[Run], environment: Environment) -> Latency | None:
+    """A latency that one of these runs got on a quiet machine, on this hardware and software."""
+    figures = (each for run in runs for each in run.latencies)
+    return next((e for e in figures if e.busy is False and e.environment == environment), None)
+
+
+def figure_to_keep(new: Latency, runs: Sequence[Run]) -> Latency:
+    """A busy machine's figure never replaces a quiet one's. ONNX costs stay until there are new."""
+    earlier = [each for run in runs for each in run.latencies]
+    in_onnx = [e.onnx for e in [new, *earlier] if e.onnx and e.environment == new.environment]
+    kept = (quiet_figure(runs, new.environment) if new.busy else None) or new
+    onnx = min(in_onnx, key=lambda each: bool(each.busy), default=None)
+    return kept.model_copy(update={"onnx": onnx})
+
+
+def give_figure(figure: Latency, runs: Iterable[Run], store: Store) -> None:
+    for run in runs:
+        store.save(run.model_copy(update={"latencies": [figure]}))
+
+
 def measure_runs(
     runs: Sequence[Run], home: Path, registry: Registry, device: torch.device
 ) -> dict[str, Latency]:
-    """By run id. A run keeps its score even if it cannot be timed."""
-    measured = {}
-    for run in runs:
+    """By run id, for runs that have just trained. It neither waits nor fails.
+
+    A network keeps the figure that it has from a quiet machine. Otherwise it is timed briefly, and
+    its earlier runs take the new figure too.
+    """
+    store, environment = Store(home), timing_environment(device)
+    networks, local = by_network(runs), local_runs_like(runs, store)
+    figures = {network: quiet_figure(local[network], environment) for network in networks}
+
+    def labelling(network: str) -> Callable[[], object] | None:
+        run = networks[network][0]
         try:
-            measured[run.id] = measure_latency(run, home, registry, device)
+            call = cost.labelling(*model_to_time(run, home, registry, device))
+            call()
         except Exception as error:
             say(f"{run.about.title} has no latency: {describe(error)}")
+            return None
+        return call
+
+    for group in in_groups([network for network in networks if not figures[network]]):
+        with reproducible(device):
+            calls = {network: call for network in group if (call := labelling(network))}
+            on_cpu = device.type == "cpu"
+            timings = time_in_turns(list(calls.values()), _ROUNDS_AFTER_TRAINING, on_cpu=on_cpu)
+        for network, timing in zip(calls, timings, strict=True):
+            figure = figure_to_keep(
+                Latency(**dict(timing), environment=environment), local[network]
+            )
+            give_figure(figure, local[network], store)
+            figures[network] = figure
+    measured = {run.id: found for run in runs if (found := figures[network_id(run)])}
+    if busy := [id[:8] for id, figure in measured.items() if figure.busy]:
+        say(f"The machine was busy. For a truer latency, later: escbench measure {' '.join(busy)}")
     return measured
 
 
-def measure_latency(run: Run, home: Path, registry: Registry, device: torch.device) -> Latency:
-    weights = RunFiles(home, run.id).weights(run.folds[0].fold)
-    if weights.exists():
+def in_groups(networks: Sequence[str]) -> list[Sequence[str]]:
+    return [networks[n : n + NETWORKS_AT_ONCE] for n in range(0, len(networks), NETWORKS_AT_ONCE)]
+
+
+def first_weights(run: Run, home: Path) -> Path:
+    return RunFiles(home, run.id).weights(run.folds[0].fold)
+
+
+def model_to_time(
+    run: Run, home: Path, registry: Registry, device: torch.device
+) -> tuple[Pipeline, Classifier]:
+    """The first fold's model, or an untrained one: a network's weights do not change its speed."""
+    if (weights := first_weights(run, home)).exists():
         model = TrainedModel.load(weights, registry, device)
-        pipeline, classifier = model.pipeline, model.classifier
-    else:
-        pipeline, classifier = _untrained(run, registry, device)
-    with reproducible(device):
-        return cost.latency(pipeline, classifier, device)
-
-
-def _untrained(run: Run, registry: Registry, device: torch.device) -> tuple[Pipeline, Classifier]:
-    """The run's network without its weights, whose values do not change its speed."""
+        return model.pipeline, model.classifier
     pipeline = Pipeline.of(run.settings, run.dataset.duration, registry)
     with randomness.preserved(torch.device("cpu")):
         network = pipeline.classifier(len(run.dataset.classes))
@@ -69,6 +162,6 @@ def _untrained(run: Run, registry: Registry, device: torch.device) -> tuple[Pipe
         if cost.parameters(pipeline, network) == run.parameters:
             return pipeline, network
     raise UserError(
-        f"The weights of the run {run.id} are gone, and {pipeline.model.name} cannot be timed "
+        f"The weights of the run {run.id} are not here, and {pipeline.model.name} cannot be timed "
         f"without them. {run.retraining}"
     )

@@ -10,7 +10,7 @@ from escbench.registry.versions import CORE, release_in
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # These only ask for runs or read their results. Everything else counts, new folders included.
-_BYSTANDERS = {"authoring", "cli", "report", "results", "studies", "workflows"}
+_BYSTANDERS = {"authoring", "cli", "deploy", "report", "results", "studies", "workflows"}
 
 
 def _read_core() -> list[Unit]:

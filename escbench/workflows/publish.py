@@ -49,7 +49,7 @@ def verify(paths: Paths, *, plugins: Plugins = ()) -> list[Run]:
 
     Otherwise a `UserError` names each file that failed, and why.
     """
-    files = _result_files(paths)
+    files = result_files(paths)
     known = {
         name: dataset.traits["fingerprint"]
         for dataset in Registry(plugins).components("dataset")
@@ -80,7 +80,7 @@ def import_runs(paths: Paths, *, plugins: Plugins = (), home: PathLike | None = 
     return open_store(home).add_imported(verify(paths, plugins=plugins))
 
 
-def _result_files(paths: Paths) -> list[Path]:
+def result_files(paths: Paths) -> list[Path]:
     files: dict[Path, Path] = {}
     for given in several(paths):
         path = Path(given).expanduser()

@@ -1,11 +1,26 @@
 """What the benchmarks share: their sizes, and how they report."""
 
+import json
 import os
+
+from support import ROOT
 
 
 def setting(name, default):
     """The variable ESCBENCH_BENCH_<name>, as a value of the default's type."""
     return type(default)(os.environ.get(f"ESCBENCH_BENCH_{name}", default))
+
+
+def copies_of_published(models, folder):
+    """A result file for each model as its paper has it, on ESC-10 and without its latencies."""
+    copies = []
+    for model in models:
+        files = sorted((ROOT / "leaderboard" / "results").glob(f"esc10-{model}-seed0-*"))
+        runs = (json.loads(file.read_bytes()) for file in files)
+        run = next(each for each in runs if each["about"]["title"] == model)
+        copies.append(folder / f"{model}.json")
+        copies[-1].write_text(json.dumps(run | {"latencies": []}))
+    return copies
 
 
 def report(benchmark, capsys, title, rows):

@@ -1,10 +1,9 @@
-"""Using a trained model: `predict`, its weights, and `measure`."""
+"""Using a trained model: `predict` and its weights."""
 
 import json
 import shutil
 from types import SimpleNamespace
 
-import filelock
 import numpy as np
 import pytest
 import safetensors.torch
@@ -194,34 +193,3 @@ def test_mistakes_are_named(trained, tmp_path):
     assert "holds no model" in error(write(tmp_path / "text.safetensors", "text"))
     trained.files.weights(2).unlink()
     assert "not here" in error("tiny")
-
-
-def test_measure_replaces_this_hardwares_latency_and_keeps_the_rest(trained):
-    (own,) = trained.run.latencies
-    environment = own.environment.model_copy(update={"hardware": "another machine"})
-    stale = own.model_copy(update={"median_ms": 1e6})
-    latencies = [stale, stale.model_copy(update={"environment": environment})]
-    stored = trained.run.model_copy(update={"latencies": latencies})
-    trained.files.result.write_text(stored.model_dump_json())
-    (shown,) = json.loads(cli("measure", "tiny", stored.id, "--device", "cpu", "--json").stdout)
-    after = escbench.find_run("tiny")
-    assert [each.median_ms for each in after.latencies] == [1e6, shown["latency_ms"]]
-    assert 0 < shown["latency_ms"] < 1e6
-    assert after.folds == stored.folds
-
-
-def test_measure_refuses_while_something_trains(trained):
-    trained.files.scratch(3).mkdir()
-    with filelock.FileLock(trained.files.lock(3)):
-        assert "is training" in cli("measure", "tiny", status=1).stderr
-    assert escbench.find_run("tiny") == trained.run
-
-
-def test_measure_needs_no_weights_for_a_plain_network():
-    (network,), (classical,) = (
-        escbench.run(model, "demo", epochs=1, folds=1, executor="inline")
-        for model in ("tfcnn", "mfcc-knn")
-    )
-    cli("disk", "--free", "weights", "--yes")
-    assert escbench.measure(network.id)[0].latency != network.latency
-    assert "cannot be timed" in cli("measure", classical.id, status=1).stderr

@@ -1,6 +1,7 @@
 """Harmonic-percussive separation by median filters, with a separation factor."""
 
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -8,20 +9,12 @@ from torch.nn.functional import logsigmoid
 
 import escbench
 from escbench_zoo.features._compiled import uses_numba
+from escbench_zoo.features._traced_median import traced_median
 
 _DECIBELS = 10 / math.log(10)  # in a power ratio of e
 
 
-def separate(levels: Tensor, kernel: int, margin: float) -> Tensor:
-    """Levels in dB [batch, bands, frames] to their harmonic and percussive parts, as channels.
-
-    With median amplitudes H along time and P along frequency, the harmonic amplitude is masked by
-    H^2 / (H^2 + (margin P)^2), and the percussive likewise. Medians commute with logarithms and
-    such a mask is a sigmoid of a difference in level, so all of it can be done in decibels.
-    """
-    lead = _median_of_rows(levels.mT, kernel).mT - _median_of_rows(levels, kernel)
-    odds = (torch.stack([lead, -lead], dim=1) - 20 * math.log10(margin)) / _DECIBELS
-    return torch.add(levels[:, None], logsigmoid(odds), alpha=2 * _DECIBELS)
+Median = Callable[[Tensor, int], Tensor]
 
 
 @uses_numba
@@ -29,6 +22,20 @@ def _median_of_rows(x: Tensor, kernel: int) -> Tensor:
     from escbench_zoo.features._median import running_median
 
     return torch.from_numpy(running_median(x.contiguous().cpu().numpy(), kernel)).to(x.device)
+
+
+def separate(
+    levels: Tensor, kernel: int, margin: float, median: Median = _median_of_rows
+) -> Tensor:
+    """Levels in dB [batch, bands, frames] to their harmonic and percussive parts, as channels.
+
+    With median amplitudes H along time and P along frequency, the harmonic amplitude is masked by
+    H^2 / (H^2 + (margin P)^2), and the percussive likewise. Medians commute with logarithms and
+    such a mask is a sigmoid of a difference in level, so all of it can be done in decibels.
+    """
+    lead = median(levels.mT, kernel).mT - median(levels, kernel)
+    odds = (torch.stack([lead, -lead], dim=1) - 20 * math.log10(margin)) / _DECIBELS
+    return torch.add(levels[:, None], logsigmoid(odds), alpha=2 * _DECIBELS)
 
 
 class HarmonicPercussive(escbench.Feature):
@@ -40,6 +47,10 @@ class HarmonicPercussive(escbench.Feature):
     def forward(self, waveforms: Tensor) -> Tensor:
         levels = self.base(waveforms)[:, 0].float()
         return separate(levels, self.kernel, self.margin).clamp(min=self.floor)
+
+    def exported(self, waveforms: Tensor) -> Tensor:
+        levels = self.base.exported(waveforms)[:, 0].float()
+        return separate(levels, self.kernel, self.margin, traced_median).clamp(min=self.floor)
 
 
 @escbench.feature(

@@ -1,0 +1,86 @@
+"""Time several functions in turn on one thread, and notice when other work slows the machine."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import psutil
+
+from escbench.results.latency import Timing
+from escbench.threads import limited_threads
+
+Call = Callable[[], object]
+
+_TURN_SECONDS = 0.1  # the system counts the cores' load in hundredths of a second
+_FEWEST_TURNS = 3  # that a figure rests on
+_MOST_LOAD = 0.2  # the share of all cores that other work may use during a quiet turn
+_MOST_WAITING = 0.05  # the share of a quiet turn that we may spend waiting for a core
+_LARGE_BLOCK = 30 << 20  # bytes
+
+
+class Turn(NamedTuple):
+    milliseconds: list[float]
+    quiet: bool
+
+    @property
+    def median(self) -> float:
+        return float(np.median(self.milliseconds))
+
+
+def time_in_turns(
+    calls: Sequence[Call], rounds: int, patience: float = 0.0, on_cpu: bool = True
+) -> list[Timing]:
+    """Each call gets one turn a round, so that a change in the machine's speed hits all alike.
+
+    Rounds are added, for at most `patience` seconds, while a call has too few quiet turns.
+    """
+    # Once it has freed a large block, glibc keeps smaller ones for reuse. Without this, a figure
+    # would include page faults or not, depending on what the process had done before.
+    np.empty(_LARGE_BLOCK, np.uint8)
+    turns: list[list[Turn]] = [[] for _ in calls]
+
+    def play_round() -> None:
+        for call, own in zip(calls, turns, strict=True):
+            own.append(take_turn(call, on_cpu))
+
+    with limited_threads(1):
+        for call in calls:
+            call()
+        for _ in range(rounds):
+            play_round()
+        deadline = time.monotonic() + patience
+        while time.monotonic() < deadline and any(summarise(each).busy for each in turns):
+            play_round()
+    return [summarise(each) for each in turns]
+
+
+def take_turn(call: Call, on_cpu: bool) -> Turn:
+    """A first call refills the caches that the last turn emptied, and is not timed."""
+    call()
+    all_before, own_before = _seconds_worked(), time.process_time()
+    clock = [time.perf_counter()]
+    while clock[-1] - clock[0] < _TURN_SECONDS:
+        call()
+        clock.append(time.perf_counter())
+    wall, own = clock[-1] - clock[0], time.process_time() - own_before
+    load = (_seconds_worked() - all_before - own) / wall / (psutil.cpu_count() or 1)
+    waited = on_cpu and own < (1 - _MOST_WAITING) * wall  # a GPU's host waits by design
+    return Turn((1000 * np.diff(clock)).tolist(), quiet=load <= _MOST_LOAD and not waited)
+
+
+def summarise(turns: Sequence[Turn]) -> Timing:
+    """From the quiet turns. With too few, from the quickest, since other work only adds time."""
+    kept = [each for each in turns if each.quiet]
+    if busy := len(kept) < _FEWEST_TURNS:
+        kept = sorted(turns, key=lambda each: each.median)[:_FEWEST_TURNS]
+    timings = np.concatenate([each.milliseconds for each in kept])
+    median, p95 = np.percentile(timings, [50, 95]).round(4).tolist()
+    medians = [round(each.median, 4) for each in kept]
+    return Timing(median_ms=median, p95_ms=p95, spread_ms=(min(medians), max(medians)), busy=busy)
+
+
+def _seconds_worked() -> float:
+    """By all processes on all cores. Steal is what a virtual machine's neighbours took."""
+    times = psutil.cpu_times()
+    return float(sum(getattr(times, kind, 0.0) for kind in ("user", "nice", "system", "steal")))
