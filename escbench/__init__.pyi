@@ -71,6 +71,9 @@ from .workflows.predict import predict as predict
 from .workflows.publish import export as export
 from .workflows.publish import import_runs as import_runs
 from .workflows.publish import verify as verify
+from .workflows.rows import option_rows as option_rows
+from .workflows.rows import prediction_rows as prediction_rows
+from .workflows.rows import trial_rows as trial_rows
 from .workflows.run import plan as plan
 from .workflows.run import run as run
 from .workflows.run import tune as tune

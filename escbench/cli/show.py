@@ -114,6 +114,7 @@ def _facts(run: Run, figures: Summary) -> Facts:
         *((name, view.label) for name, view in run.settings.views.items()),
         *((key, figures[key]) for key in ("recipe", "epochs", "precision")),
         ("chosen epochs", ", ".join(str(f.chosen_epoch) for f in run.folds if f.chosen_epoch)),
+        *((f"fold {f.fold} chose", f.tuning.choice) for f in run.folds if f.tuning),
         ("parameters", f"{run.parameters:,}" if run.parameters else wording.UNKNOWN),
         ("multiply-adds", macs if run.macs else wording.UNKNOWN),
         *(("latency", each) for each in latencies),

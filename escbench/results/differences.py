@@ -26,6 +26,8 @@ def described_settings(entry: Entry) -> dict[str, Setting]:
         "protocol": Setting(settings.protocol),
         "precision": Setting(settings.precision),
         "pretraining": Setting(entry.about.pretraining or NONE),
+        "first weights": Setting(settings.init.weights[:8] if settings.init else NONE),
+        "trials": Setting(str(settings.trials or NONE)),
         "edition": Setting(dataset.edition or f"audio {dataset.audio[:6]}"),
         "escbench code": Setting(str(settings.core) or NONE),
         "behaviour": Setting(

@@ -11,6 +11,7 @@ from escbench.digest import digest
 from escbench.results.dataset_record import DatasetRecord
 from escbench.results.fold import Fold
 from escbench.results.latency import Latency
+from escbench.results.notebook import run_html
 from escbench.results.portable import printable, without_paths
 from escbench.results.record import Count, Stored, index_into
 from escbench.results.response import Response
@@ -94,6 +95,9 @@ class Run(Stored):
         options = {name: part.options for name, part in self.settings.parts.items()}
         dataset = [self.dataset.audio, self.dataset.recordings_known, self.dataset.leaks]
         return digest([without_paths(options), dataset, [fold.checksum for fold in self.folds]])
+
+    def _repr_html_(self) -> str:
+        return run_html(self)
 
     @property
     def protocol(self) -> protocols.Protocol:

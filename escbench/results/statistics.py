@@ -14,6 +14,7 @@ from escbench.results.answers import Floats
 from escbench.results.differences import differing_settings
 from escbench.results.entries import Entry
 from escbench.results.estimate import LEVEL, NEGLIGIBLE, Estimate, Noise, combined, critical_value
+from escbench.results.notebook import comparison_html
 
 ALPHA = round(1 - LEVEL, 6)
 
@@ -35,6 +36,9 @@ class Comparison:
     def settings(self) -> dict[str, tuple[str, str]]:
         """Each setting that differs, with a's value and b's."""
         return differing_settings(self.a, self.b)
+
+    def _repr_html_(self) -> str:
+        return comparison_html(self)
 
 
 def compare(a: Entry, b: Entry, metric: str = metrics.DEFAULT) -> Comparison:

@@ -58,6 +58,7 @@ def summary(run: Run) -> Summary:
         "caveats": run.caveats,
         "folds": [
             {"fold": fold.fold, "clips": len(fold.clips), "accuracy": fold.accuracy}
+            | ({"chosen": fold.tuning.chosen} if fold.tuning else {})
             for fold in run.folds
         ],
     }

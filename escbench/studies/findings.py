@@ -12,7 +12,7 @@ from escbench.report import wording
 from escbench.report.document import Document, Listing
 from escbench.report.figures import scores
 from escbench.report.figures.picture import Picture
-from escbench.results import metrics
+from escbench.results import metrics, notebook
 from escbench.results.dataset_record import DatasetRecord
 from escbench.results.entries import Entry
 from escbench.results.portable import without_paths
@@ -40,6 +40,12 @@ class Findings:
 
     def __repr__(self) -> str:
         return f"<Findings of {self.choice.label} on {self.dataset.name}: {self.report}>"
+
+    def _repr_html_(self) -> str:
+        page = self.document()
+        lead = f"{page.title}. {page.answer} {' '.join(page.caveats)}"
+        tables = (notebook.table(t.title, t.header, t.rows, t.note) for t in page.listings)
+        return notebook.paragraph(lead) + "".join(tables)
 
     @property
     def dataset(self) -> DatasetRecord:

@@ -12,6 +12,7 @@ from escbench.execution.request import Request
 from escbench.execution.runner import Runner
 from escbench.execution.search.tuner import Tuner
 from escbench.folders import PathLike
+from escbench.results.notebook import Runs
 from escbench.results.run import Run
 from escbench.workflows.setup import Setup, make_runner
 
@@ -37,7 +38,7 @@ def run(
     """
     shared = {"protocol": protocol, "epochs": epochs, "init": _name(init)}
     requests = grid(model, dataset, features, attention, recipe, folds, seeds, **shared)
-    return list({each.id: each for each in make_runner(**setup).run(requests)}.values())
+    return Runs({each.id: each for each in make_runner(**setup).run(requests)}.values())
 
 
 def tune(
@@ -62,7 +63,7 @@ def tune(
     """
     shared = {"protocol": protocol, "epochs": epochs, "init": _name(init), "trials": trials}
     requests = grid(model, dataset, features, attention, recipe, folds, seeds, **shared)
-    return list({each.id: each for each in make_runner(Tuner, **setup).run(requests)}.values())
+    return Runs({each.id: each for each in make_runner(Tuner, **setup).run(requests)}.values())
 
 
 def plan(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from escbench.folders import Folders, PathLike
+from escbench.results.notebook import Runs
 from escbench.results.store import Store
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ def open_store(home: PathLike | None = None) -> Store:
 
 def runs(*, home: PathLike | None = None) -> list[Run]:
     """Every stored run with its predictions, the oldest first."""
-    return open_store(home).runs()
+    return Runs(open_store(home).runs())
 
 
 def summaries(

@@ -1,0 +1,1 @@
+"""Hooks that record training as it goes."""
