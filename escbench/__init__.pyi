@@ -76,6 +76,7 @@ from .workflows.rows import prediction_rows as prediction_rows
 from .workflows.rows import trial_rows as trial_rows
 from .workflows.run import plan as plan
 from .workflows.run import run as run
+from .workflows.run import training_seconds as training_seconds
 from .workflows.run import tune as tune
 from .workflows.runs import find_entry as find_entry
 from .workflows.runs import find_run as find_run

@@ -10,9 +10,10 @@ import escbench
 from escbench import protocols
 from escbench.cli import _options
 from escbench.cli._training import RECIPE_HELP, Command, resource_options
-from escbench.report.wording import plural
+from escbench.report.wording import duration, plural
 from escbench.results.portable import printable
 
+_USUAL_FOLDS = 5
 _PLAN = ("id", "entry", "title", "command", "folds", "pending", "trainings")
 _OPTIONS = [
     click.option("--model", multiple=True, required=True, help="A name, or name[option=value]."),
@@ -45,15 +46,14 @@ def carry_out(
     workflow: Literal["run", "tune"], dry_run: bool, as_json: bool, **arguments: Any
 ) -> None:
     from escbench.cli._runs import print_runs, print_summaries
+    from escbench.execution.processes import starting_early
     from escbench.results.summary import summary
     from escbench.workflows.runs import with_estimate
 
     if dry_run:
-        with _options.plugins_aside():
-            plan = escbench.plan(**arguments)
-        return _print_plan(plan, as_json)
+        return _dry_run(arguments, as_json)
     try:
-        with _options.plugins_aside():
+        with _options.plugins_aside(), starting_early(_expected_workers(**arguments)):
             runs = getattr(escbench, workflow)(**arguments)
     except escbench.RunsFailed as failed:
         if failed.finished or as_json:
@@ -63,16 +63,41 @@ def carry_out(
     return None if as_json else _print_choices(runs)
 
 
-def _print_plan(plan: list[escbench.Planned], as_json: bool) -> None:
+def _expected_workers(executor: str, device: str, workers: int | None, **others: Any) -> int:
+    """A guess from the flags alone. Those that turn out to be too many are ended."""
+    if executor != "local":
+        return 0
+    folds = len(others["folds"] or ()) or _USUAL_FOLDS
+    return (workers or folds) if device in ("auto", "cpu") else 1
+
+
+def _dry_run(arguments: dict[str, Any], as_json: bool) -> None:
+    from escbench.accelerate.heap import keep_freed_memory
+    from escbench.workflows.setup import Setup
+
+    keep_freed_memory()  # as a worker does, or the timed steps would be slower than its steps
+    with _options.plugins_aside():
+        plan = escbench.plan(**arguments)
+        setup = {name: arguments[name] for name in Setup.__annotations__}
+        seconds = escbench.training_seconds(plan, **setup)
     if as_json:
-        return _options.print_json([{key: getattr(run, key) for key in _PLAN} for run in plan])
+        runs = [{key: getattr(run, key) for key in _PLAN} for run in plan]
+        return _options.print_json([r | {"seconds": s} for r, s in zip(runs, seconds, strict=True)])
+    return _print_plan(plan, seconds)
+
+
+def _print_plan(plan: list[escbench.Planned], seconds: list[float | None]) -> None:
     for run in plan:
         click.echo(f"{run.id}  {run.title}: {len(run.pending)} of {len(run.folds)} folds to train")
     folds = sum(len(run.pending) for run in plan)
     total = f"{plural(len(plan), 'run')}, {plural(folds, 'fold')} to train"
     if trials := sum(run.trainings for run in plan) - folds:
         total += f" after {plural(trials, 'trial')}: {plural(trials + folds, 'training')} in all"
-    return click.echo(total)
+    click.echo(total)
+    if known := sum(filter(None, seconds)):
+        untimed = seconds.count(None)
+        rest = f", besides {plural(untimed, 'run')} that cannot be timed" if untimed else ""
+        click.echo(f"About {duration(known)} of training on this machine{rest}")
 
 
 def _print_choices(runs: list[escbench.Run]) -> None:

@@ -31,6 +31,10 @@ class Executor(ABC):
         cores = loky.cpu_count(only_physical_cores=True) if self.devices[0].type == "cpu" else 1
         return self.resources.threads or max(1, cores // folds)
 
+    def side_by_side(self, threads: int) -> int:
+        """How many jobs with this many threads it runs at once on this machine's CPU."""
+        return 1
+
     @abstractmethod
     def run(self, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
         """Each job as it ends. Closing the generator stops those that have not."""

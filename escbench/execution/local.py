@@ -1,26 +1,23 @@
 """Run jobs on this machine: folds side by side on its cores, or together on each of its GPUs."""
 
 import itertools
-import os
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
 import loky
-import psutil
 import torch
 
 from escbench.execution.executor import Executor, Outcome
 from escbench.execution.jobs import Job
+from escbench.execution.processes import end_unused, new_process, room_for_workers
 from escbench.execution.request import Resources
-from escbench.execution.worker import MEMORY_CURE, Failure, become_worker, run_together
+from escbench.execution.worker import MEMORY_CURE, Failure, run_together
 
 Wave = Sequence[Job]  # what one worker runs at once
 
 _FOLDS_A_GPU = 10
-_BYTES_A_WORKER = 1 << 30
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _DIED = Failure(
     f"The worker process died: a crash in a plugin, or the system ran out of memory. {MEMORY_CURE}",
     crowded=True,
@@ -55,10 +52,16 @@ class Workers(Executor):
                 yield job, failure
         yield from self._run_waves(again, self.devices[:1], 0)
 
+    def side_by_side(self, threads: int) -> int:
+        return self.resources.workers or min(
+            room_for_workers(), max(1, loky.cpu_count() // threads)
+        )
+
     def close(self) -> None:
         with ThreadPoolExecutor() as closing:  # in good order, so that loggers can flush
             closing.map(lambda worker: worker.pool.shutdown(), self._idle)
         self._idle = []
+        end_unused()
 
     def _schedule(self, jobs: Sequence[Job]) -> tuple[list[Wave], list[torch.device], int]:
         """The waves, a device for each worker, and how many more workers may start near the end."""
@@ -68,8 +71,8 @@ class Workers(Executor):
             return _waves(jobs, lanes), devices, 0
         if devices[0].type != "cpu":
             return _waves(jobs, 1), devices, 0
-        room = max(1, _free_memory() // _BYTES_A_WORKER)
-        count = workers or min(room, max(1, loky.cpu_count() // max(job.threads for job in jobs)))
+        room = room_for_workers()
+        count = self.side_by_side(max(job.threads for job in jobs))
         # Five folds on two cores take two and a half rounds, not three, if the last three share.
         spare = 0 if workers else min(len(jobs) % count, room - count)
         return _waves(jobs, 1), devices * count, spare
@@ -120,13 +123,7 @@ def _waves(jobs: Sequence[Job], lanes: int) -> list[Wave]:
 class _Worker:
     def __init__(self, device: torch.device) -> None:
         self.device = device
-        self.pool = loky.ProcessPoolExecutor(1, initializer=become_worker, initargs=(os.getpid(),))
+        self.pool = new_process()
 
     def kill(self) -> None:
         self.pool.shutdown(kill_workers=True)
-
-
-def _free_memory() -> int:
-    limits = [path.read_text() for path in map(Path, _CONTAINER_LIMITS) if path.exists()]
-    numbers = [int(limit) for limit in limits if limit.strip().isdigit()]
-    return min([int(psutil.virtual_memory().available), *numbers])

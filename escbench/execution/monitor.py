@@ -30,6 +30,12 @@ def progress_file(files: RunFiles, fold: int) -> Path:
     return files.scratch(fold) / "progress"
 
 
+def observed_epochs(epochs: int) -> range:
+    """Those after which the test clips are scored for the curve. Many would slow a short run."""
+    points = min(_MOST_POINTS, math.ceil(math.sqrt(epochs)))
+    return range(epochs, 0, -math.ceil(epochs / points))
+
+
 class Journal(pydantic.BaseModel):
     """What has been observed of a fold so far. It is saved beside each checkpoint."""
 
@@ -122,9 +128,8 @@ class Monitor(Observer):
         self._journal.speedups = sorted({*self._journal.speedups, *names})
 
     def _observes(self, epoch: int, epochs: int) -> bool:
-        """Whether to score the held-out clips now. Too many points would slow a short run."""
-        points = min(_MOST_POINTS, math.ceil(math.sqrt(epochs)))
-        return (epochs - epoch) % math.ceil(epochs / points) == 0
+        """Whether to score the held-out clips now."""
+        return epoch in observed_epochs(epochs)
 
     def _validation_score(self, point: dict[str, float]) -> float | None:
         """What hooks are told. It is never the test clips' score, which they could act on."""

@@ -1,20 +1,15 @@
 """Run jobs in this process, and turn whatever goes wrong into a message."""
 
 import errno
-import os
-import signal
-import threading
-import time
 import traceback
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 
-import psutil
 import torch
 
-from escbench.accelerate.heap import keep_freed_memory, return_freed_memory
+from escbench.accelerate.heap import return_freed_memory
 from escbench.errors import UserError, describe
 from escbench.execution.jobs import Job, Slot
 from escbench.threads import limited_threads
@@ -39,23 +34,6 @@ def run_together(jobs: Sequence[Job], device: torch.device) -> list[Failure | No
             return [_attempt(jobs[0], device, 1)]
         with ThreadPoolExecutor(len(jobs)) as lanes:
             return list(lanes.map(lambda job: _attempt(job, device, len(jobs)), jobs))
-
-
-def become_worker(parent: int) -> None:
-    """Leave Ctrl-C and standard output to the parent, and never outlive it."""
-
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):  # on Windows, getppid() stays the same for ever
-            command = psutil.Process(parent)
-            while command.is_running() and command.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.dup2(2, 1)
-    os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")  # else streams share eight queues
-    threading.Thread(target=watch, daemon=True).start()
-    keep_freed_memory()
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from collections.abc import Sequence
 from typing import Any, Unpack
 
 from escbench import protocols
@@ -86,6 +87,15 @@ def plan(
     requests = grid(model, dataset, features, attention, recipe, folds, seeds, **shared)
     runner = make_runner(Tuner if trials else Runner, **setup)
     return list({each.id: each for each in runner.plan(requests)}.values())
+
+
+def training_seconds(planned: Sequence[Planned], **setup: Unpack[Setup]) -> list[float | None]:
+    """For each run of a `plan`, about how long its pending folds will add to the training.
+
+    It times a few steps on noise. It is None for a GPU, a cluster, a search, or a model that is not
+    one network. Computing features that are not cached comes on top.
+    """
+    return make_runner(**setup).forecast(planned)
 
 
 def grid(
