@@ -85,6 +85,8 @@ def comparison_html(result: Comparison) -> str:
     better = "A" if result.difference > 0 else "B"
     verdict = f"{better} scores higher." if result.significant else "They cannot be told apart."
     note = f"A - B = {gap} points (95% interval {low} to {high}), p = {result.p_value:.2g}"
+    if any(len(each.runs) == 1 for each in pair):
+        note += ". One seed cannot show the noise of training, so other seeds may change this."
     return table(verdict, ["", "A", "B"], rows, note)
 
 
