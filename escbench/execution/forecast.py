@@ -87,6 +87,7 @@ def _labelling_seconds(network: Network, examples: Examples | None) -> float:
     if examples is None:
         return 0.0
     few = torch.arange(len(examples.labels)) < _LABELLED_CLIPS
+    network.label(sample := examples.take(few))  # the first call prepares the kernels
     start = time.perf_counter()
-    network.label(examples.take(few))
+    network.label(sample)
     return (time.perf_counter() - start) * len(few) / int(few.sum())
