@@ -23,7 +23,7 @@ jobs:
           cache: pip
       - run: pip install .
       - name: Verify the result files and build the site
-        run: escbench leaderboard leaderboard/results --out site
+        run: escbench leaderboard leaderboard/results --out site --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site

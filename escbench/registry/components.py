@@ -35,7 +35,8 @@ GIVEN: dict[Kind, tuple[str, ...]] = {
     "study": ("dataset",),
     "reported": (),
 }
-DESCRIPTIVE = ("title", "citation", "choices", "licence")  # the traits that change no result
+# The traits that change no result.
+DESCRIPTIVE = ("title", "citation", "choices", "licence", "recording_url")
 _DECLARED = "escbench_components"
 
 
@@ -191,6 +192,7 @@ def dataset(
     title: str = "",
     citation: str = "",
     licence: str = "",
+    recording_url: str = "",
     fingerprint: str = "",
     recognise: Callable[[Path], bool] | None = None,
 ) -> Callable[[Builder], Builder]:
@@ -198,6 +200,7 @@ def dataset(
 
     With a `fingerprint`, results on it can be verified without its audio. `recognise` says whether
     a path given by a user is a copy of it; the builder then gets that path as its `root`.
+    `recording_url` is the web address of a source recording, with {} for a clip's group.
     """
     return _declare(
         "dataset",
@@ -205,6 +208,7 @@ def dataset(
         title=title or name,
         citation=citation,
         licence=licence,
+        recording_url=recording_url,
         fingerprint=fingerprint,
         recognise=recognise,
     )

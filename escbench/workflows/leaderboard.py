@@ -17,6 +17,8 @@ from escbench.results.reported import Reported
 from escbench.workflows.publish import Paths, Plugins, verify
 from escbench.workflows.runs import runs
 
+_DATASET_TRAITS = "title", "fingerprint", "citation", "recording_url"
+
 
 def leaderboard(
     paths: Paths = (),
@@ -59,7 +61,7 @@ def _declarations(registry: Registry) -> Declarations:
         reported.setdefault(each.summary.rstrip(".") or each.name, []).extend(_rows(each))
     return Declarations(
         datasets={
-            each.name: KnownDataset(*(each.traits[n] for n in ("title", "fingerprint", "citation")))
+            each.name: KnownDataset(*(each.traits[n] for n in _DATASET_TRAITS))
             for each in registry.components("dataset")
         },
         models=[each.name for each in registry.components("model")],

@@ -93,5 +93,7 @@ def picture(model: TrainedModel, clips: Sequence[Exhibit], about: str) -> Maps:
         if 1 not in values.shape[2:]
     }
     further = "".join(f"{name}: {pipeline.views[name].component.summary} " for name in views)
+    if "after attention" in stages:
+        further += f"The channels after attention, in order: {pipeline.attention.component.summary}"
     note = f"Each clip's loudest segment, through the first fold's model. {further}\n{about}"
     return Maps(rows, [name for name, _ in clips], title=title, note=note)

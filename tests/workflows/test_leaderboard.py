@@ -97,6 +97,7 @@ def test_the_published_results_give_studies_and_audits_whose_links_lead_somewher
     assert "93.3% when clips are shuffled, and 95.6% when segments are" in text_of("audits/*")
     assert "Recipes for escnet" in text_of("ablations/*")
     assert "Our choices" in text_of("entries/*")
+    assert re.search(r'freesound.org/s/(\d+)/"[^>]*>\d-\1-[A-Z]<', text_of("entries/*"))
 
 
 def test_a_plugin_adds_its_papers_rows(tmp_path):

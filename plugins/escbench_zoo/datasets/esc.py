@@ -143,6 +143,7 @@ def find(
     title="ESC-10",
     citation=CITATION,
     licence="CC BY 3.0",
+    recording_url="https://freesound.org/s/{}/",
     fingerprint="e94bc8a55afb7ab6",
     recognise=is_esc10,
 )
@@ -156,6 +157,7 @@ def esc10(root: Path, cache: Path) -> escbench.Dataset:
     title="ESC-50",
     citation=CITATION,
     licence="CC BY-NC 3.0",
+    recording_url="https://freesound.org/s/{}/",
     fingerprint="3ef97264831cb2ac",
     recognise=is_esc50,
 )

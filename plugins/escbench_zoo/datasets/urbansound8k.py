@@ -66,6 +66,7 @@ def edition(corpus: escbench.Corpus, just_downloaded: bool) -> str:
         "ACM Multimedia, 2014."
     ),
     licence="CC BY-NC 3.0",
+    recording_url="https://freesound.org/s/{}/",
     fingerprint="bb54e64529d18b74",
     recognise=is_copy,
 )
