@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from escbench.errors import UserError
-from escbench.files import write_atomically
 from escbench.report.board import Contest
 from escbench.report.formats import latex_text
 from escbench.report.html import is_web_address, render
@@ -69,7 +68,9 @@ def write_site(out: Path, pages: Mapping[str, Callable[[], str]]) -> None:
                 "Move it, or give another --out folder."
             )
     for name, page in pages.items():
-        write_atomically(out / name, _stamp(name) + page().encode())
+        # A page can always be built again, so it is not worth waiting for the disk.
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (out / name).write_bytes(_stamp(name) + page().encode())
     for path in out.glob("*/*.html"):
         name = path.relative_to(out).as_posix()
         if name not in pages and _ours(out, name):
@@ -85,4 +86,4 @@ def _ours(out: Path, name: str) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(len(stamp)) == stamp
+        return file.read(len(stamp)) in (stamp, b"")  # an interrupted build may leave it empty

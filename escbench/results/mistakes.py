@@ -1,7 +1,8 @@
 """The clips that an entry gets wrong."""
 
-from collections import defaultdict
 from typing import NamedTuple
+
+import numpy as np
 
 from escbench.results.entries import Entry
 
@@ -15,16 +16,17 @@ class Mistake(NamedTuple):
 
 def surest_mistakes(entry: Entry) -> list[Mistake]:
     """One for each clip that some seed got wrong, the surest first."""
-    labels, answers = entry.dataset.labels, defaultdict(list)
-    for run in entry.runs:
-        for fold in run.folds:
-            for clip, answer, p in zip(fold.clips, fold.predicted, fold.confidence, strict=True):
-                if answer != labels[clip]:
-                    answers[clip, answer].append(p)
-    surest: dict[int, Mistake] = {}
-    for (clip, answer), sure in sorted(answers.items(), key=lambda item: (-sum(item[1]), item[0])):
-        # A shuffled protocol may score a clip in several folds of one seed.
-        seeds = min(len(sure), len(entry.runs))
-        probability = sum(sure) / max(len(sure), len(entry.runs))
-        surest.setdefault(clip, Mistake(clip, answer, probability, seeds))
-    return sorted(surest.values(), key=lambda each: -each.probability)
+    classes = len(entry.dataset.classes)
+    wrong = np.concatenate([each.predicted != each.labels for each in entry.answers])
+    pairs = np.concatenate([each.clips * classes + each.predicted for each in entry.answers])
+    confidence = np.concatenate([fold.confidence for run in entry.runs for fold in run.folds])
+    mistakes, which, times = np.unique(pairs[wrong], return_inverse=True, return_counts=True)
+    clips, predicted = np.divmod(mistakes, classes)
+    # A protocol that shuffles segments scores a clip in several folds of one seed.
+    seeds = len(entry.runs)
+    probability = np.bincount(which, confidence[wrong]) / np.maximum(times, seeds)
+
+    order = np.argsort(-probability, kind="stable")
+    first_of_each_clip = order[np.sort(np.unique(clips[order], return_index=True)[1])]
+    columns = clips, predicted, probability, np.minimum(times, seeds)
+    return list(map(Mistake, *(each[first_of_each_clip].tolist() for each in columns)))

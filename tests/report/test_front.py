@@ -127,4 +127,5 @@ def test_the_surest_mistake_is_the_one_that_every_seed_makes():
     first, *rest = surest_mistakes(group_entries(runs)[0])
     confidences = [f.confidence[f.clips.index(7)] for r in runs for f in r.folds if 7 in f.clips]
     assert (first.clip, first.seeds, {each.clip for each in rest}) == (7, 3, {20, 30})
+    assert surest_mistakes(group_entries([make_run(accuracy=1)])[0]) == []
     assert first.probability == pytest.approx(sum(confidences) / 3)

@@ -144,6 +144,18 @@ def test_the_front_table_sorts_anew_for_other_hardware_with_the_unmeasured_last(
     assert models(visit(address_of(page)))[:3] == ["tiny", "alpha", "gamma"]
 
 
+def test_a_long_table_opens_short_but_sorts_and_searches_all_its_rows(visit, tmp_path):
+    dataset = make_dataset(clips=20, classes=2)
+    runs = [make_run(f"m{n}", dataset=dataset, recipe=None, parameters=n + 1) for n in range(103)]
+    page = visit(build(tmp_path, runs, catalogue())["dataset"] + "?sort=-parameters")
+    assert shown(page) == [f"m{n}" for n in range(102, 2, -1)]
+    page.get_by_role("searchbox").fill("m0")
+    assert shown(page) == ["m0"]
+    page.get_by_role("searchbox").clear()
+    press(page, "Show all rows")
+    assert len(shown(page)) == 103
+
+
 def test_tables_download(visit, site):
     page = visit(site["front"])
     texts = {}

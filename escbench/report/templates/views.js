@@ -21,6 +21,7 @@ function show() {
   showTabs();
   sort();
   filter();
+  shorten();
 }
 
 // Without this script, the panels of a card simply follow one another.
@@ -75,6 +76,16 @@ function filter() {
   for (const tab of all("[role=tab]:has(small)")) tab.lastElementChild.textContent = matches(panelOf(tab));
 }
 
+function shorten() {
+  for (const button of all(".show-all")) {
+    const limit = state.has("rows") ? Infinity : Number(button.value);
+    for (const body of all("tbody", button.parentElement)) {
+      all("tr[data-row]:not([hidden])", body).forEach((row, index) => row.toggleAttribute("data-later", index >= limit));
+    }
+    button.hidden = !button.parentElement.querySelector("[data-later]:not([hidden])");
+  }
+}
+
 // Two ticked rows get a link to their head to head, on each dataset that both have.
 const ticked = [];
 function tick(box) {
@@ -99,6 +110,7 @@ addEventListener("input", ({ target }) => {
 });
 
 addEventListener("click", ({ target }) => {
+  if (target.matches(".show-all")) change("rows", "all");
   const button = target.closest("[role=tab], th button");
   if (button?.role === "tab") change(button.name, button.previousElementSibling && button.value);
   else if (button) {
