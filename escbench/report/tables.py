@@ -69,7 +69,7 @@ def place_record(contest: Contest, ranking: str, place: Place) -> Fields:
         "interval_low": round(competitor.estimate.interval[0], 6),
         "interval_high": round(competitor.estimate.interval[1], 6),
         **{each.key: round(entry.score(each.name), 6) for each in metrics.every()},
-        "majority_share": round(entry.counts.majority_share, 6),
+        "majority_share": round(entry.balance.majority_share, 6),
         "seeds": len(entry.runs),
         "parameters": entry.parameters,
         "macs": entry.macs,

@@ -106,15 +106,15 @@ def imbalance(majority_share: float) -> str:
 
 def shown_metrics(entry: Entry, metric: str) -> list[metrics.Metric]:
     """The metric asked for, and balanced accuracy beside it where classes are unbalanced."""
-    names = [metric, metrics.BALANCED] if entry.counts.unbalanced else [metric]
+    names = [metric, metrics.BALANCED] if entry.balance.unbalanced else [metric]
     return [metrics.get(name) for name in dict.fromkeys(names)]
 
 
 def entry_caveats(entry: Entry) -> list[str]:
     """Those of its runs, and what its seeds leave open."""
     notes = list(dict.fromkeys(note for run in entry.runs for note in run.caveats))
-    if entry.counts.unbalanced:
-        notes.append(imbalance(entry.counts.majority_share))
+    if entry.balance.unbalanced:
+        notes.append(imbalance(entry.balance.majority_share))
     if len(entry.runs) == 1:
         notes.append("one seed: training noise unknown")
     if entry.left_out:

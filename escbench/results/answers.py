@@ -41,19 +41,17 @@ class ClassCounts(NamedTuple):
     def f1(self) -> Floats:
         return np.where(self.tested, _share(2 * self.right, self.labelled + self.predicted), np.nan)
 
-    @property
-    def majority_share(self) -> float:
-        """The accuracy of always giving the commonest label."""
-        return float(self.labelled.max() / self.labelled.sum())
-
-    @property
-    def unbalanced(self) -> bool:
-        return bool(self.labelled.max() > UNBALANCED * self.labelled[self.tested].min())
-
     def mean_over_tested(self, values: Floats) -> Floats:
         """The mean of one value a class, over the classes that have test clips."""
         mean: Floats = values.mean(axis=-1, where=self.tested)
         return mean
+
+
+class Balance(NamedTuple):
+    """Of the scored clips' classes."""
+
+    majority_share: float  # the accuracy of always giving the commonest label
+    unbalanced: bool
 
 
 def _share(part: Floats, whole: Floats) -> Floats:
@@ -94,6 +92,13 @@ class Answers:
             if official
             else np.ones(len(clips)),
         )
+
+    @property
+    def balance(self) -> Balance:
+        """A clip counts once, even where shuffled segments put it in several folds."""
+        labels = self.labels[np.unique(self.clips, return_index=True)[1]]
+        sizes = np.unique(labels, return_counts=True)[1].tolist()
+        return Balance(max(sizes) / sum(sizes), max(sizes) > UNBALANCED * min(sizes))
 
     def counts(self, by_fold: bool = False) -> ClassCounts:
         """Over all clips. With `by_fold`, a clip of a small official fold counts for more."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from escbench.digest import digest
 from escbench.results import metrics, response
-from escbench.results.answers import Answers, ClassCounts, by_class
+from escbench.results.answers import Answers, Balance, ClassCounts, by_class
 from escbench.results.dataset_record import DatasetRecord
 from escbench.results.estimate import Estimate
 from escbench.results.fold import Epoch
@@ -140,6 +140,10 @@ class Entry:
     def counts(self) -> ClassCounts:
         """Summed over folds and seeds."""
         return ClassCounts(*np.sum([answers.counts() for answers in self.answers], axis=0))
+
+    @cached_property
+    def balance(self) -> Balance:
+        return self.answers[0].balance
 
     @property
     def recall(self) -> dict[str, float | None]:

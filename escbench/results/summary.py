@@ -69,7 +69,7 @@ def entry_scores(entry: Entry, metric: str) -> Summary:
     return {each.key: entry.score(each.name) for each in metrics.every()} | {
         "score": entry.score(metric),
         "interval": entry.estimate(metric).interval,
-        "majority_share": entry.counts.majority_share,
+        "majority_share": entry.balance.majority_share,
     }
 
 
@@ -83,9 +83,7 @@ def _scores(run: Run) -> Summary:
             "recall": dict.fromkeys(run.dataset.classes),
         }
     answers = Answers.of(run)
-    counts = answers.counts()
     return {metric.key: metric.of(answers) for metric in metrics.every()} | {
-        "majority_share": counts.majority_share,
-        "unbalanced": counts.unbalanced,
-        "recall": by_class(counts.recall, run.dataset.classes),
+        **answers.balance._asdict(),
+        "recall": by_class(answers.counts().recall, run.dataset.classes),
     }

@@ -54,6 +54,13 @@ def test_balanced_data_says_nothing_of_it(home):
     assert "balanced" not in (cli("results").stdout + cli("table").stdout).lower()
 
 
+def test_a_clip_that_is_scored_in_several_folds_does_not_unbalance_its_class():
+    run = make_run(protocol="shuffled-segments")
+    again = {"clips": [0] * 30, "predicted": [0] * 30}
+    run = run.model_copy(update={"folds": [*run.folds, run.folds[0].model_copy(update=again)]})
+    assert group_entries([run])[0].balance == (0.1, False)
+
+
 def test_the_metric_decides_who_wins(lazy_and_fair):
     def winner(metric):
         rows = csv.DictReader(io.StringIO(escbench.table(format="csv", metric=metric)))
