@@ -100,6 +100,14 @@ def test_the_published_results_give_studies_and_audits_whose_links_lead_somewher
     assert re.search(r'freesound.org/s/(\d+)/"[^>]*>\d-\1-[A-Z]<', text_of("entries/*"))
 
 
+def test_the_board_ranks_by_the_metric_asked_for(home, tmp_path):
+    run = Store(home).save(make_run(accuracy=0.5))
+    cli("leaderboard", "--out", tmp_path, "--metric", "macro-f1")
+    page = (tmp_path / "index.html").read_text("utf-8")
+    assert f"tiny scores {escbench.find_entry(run.id).macro_f1:.1%}" in page
+    assert "Macro-F1 in percent" in page
+
+
 def test_a_plugin_adds_its_papers_rows(tmp_path):
     @escbench.reported("mine")
     def mine():
