@@ -29,7 +29,7 @@ class Report(NamedTuple):
     document: Document
 
 
-class View(NamedTuple):
+class Tab(NamedTuple):
     """One tab of a dataset's page."""
 
     key: str
@@ -111,12 +111,12 @@ def _contest_page(
     )
 
 
-def _view(contest: Contest, title: str, rankings: list[Ranking]) -> View:
+def _view(contest: Contest, title: str, rankings: list[Ranking]) -> Tab:
     key = title.lower().replace(" ", "-")
     file = "-".join([*re.findall(r"\w+", contest.full_title.lower()), key])
     typeset = [tables.ranking_table(contest, each) for each in rankings]
     records = [record for each in rankings for record in tables.ranking_records(contest, each)]
-    return View(key, title, rankings, downloads(file, typeset, records))
+    return Tab(key, title, rankings, downloads(file, typeset, records))
 
 
 def _head_to_head_page(site: Site, contest: Contest) -> str:

@@ -8,13 +8,13 @@ from escbench.report.front import Cell, ContestColumns, Model
 from escbench.results.statistics import compare
 
 
-class Verdict(NamedTuple):
+class Standing(NamedTuple):
     headline: str
     notes: list[str]  # what must be said beside the leader's score
     sentences: list[tuple[str, str]]  # each under a short heading
 
 
-def verdict(columns: ContestColumns) -> Verdict | None:
+def verdict(columns: ContestColumns) -> Standing | None:
     """None where nothing ranks."""
     scratch, pretrained = columns.ranked(pretrained=False), columns.ranked(pretrained=True)
     if not (cells := scratch or pretrained):
@@ -33,7 +33,7 @@ def verdict(columns: ContestColumns) -> Verdict | None:
         headline = f"{leader.name} leads with {_score(leader)}"
     notes = [wording.metric_score(leader.entry, each) for each in columns.contest.further_metrics]
     notes += (note for note in leader.caveats if note != leader.entry.dataset.edition_note)
-    return Verdict(headline, notes, [(title, text) for title, text in sentences if text])
+    return Standing(headline, notes, [(title, text) for title, text in sentences if text])
 
 
 def _score(competitor: Competitor) -> str:

@@ -30,7 +30,7 @@ class ClassScore(NamedTuple):
     f1: float | None
 
 
-class Confusion(NamedTuple):
+class MistakenPair(NamedTuple):
     label: int
     predicted: int
     times: int  # a clip counts once a seed
@@ -165,9 +165,9 @@ class Entry:
         return counts
 
     @property
-    def confusions(self) -> list[Confusion]:
+    def confusions(self) -> list[MistakenPair]:
         """The mistakes that occur, the commonest first."""
-        found = [Confusion(*pair, n) for pair, n in self.outcomes.items() if pair[0] != pair[1]]
+        found = [MistakenPair(*pair, n) for pair, n in self.outcomes.items() if pair[0] != pair[1]]
         return sorted(found, key=lambda each: (-each.times, each))
 
     @property
