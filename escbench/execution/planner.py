@@ -27,7 +27,7 @@ from escbench.registry.discovery import Registry
 from escbench.registry.names import parse, spell
 from escbench.results.layout import RunFiles
 from escbench.results.response import Response, differences
-from escbench.results.run import About, Run
+from escbench.results.run import About, Credit, Run
 from escbench.results.settings import Precision, Settings, design_id, entry_id, run_id
 from escbench.results.store import Store
 from escbench.terminal import say
@@ -196,6 +196,11 @@ class Planner:
         return About(
             title=" + ".join([model.label, *replaced.values()]),
             citation=model.trait("citation"),
+            credits={
+                role: Credit(title=part.trait("title"), citation=part.trait("citation"))
+                for role, part in {"model": model, **chosen, "recipe": recipe}.items()
+                if part
+            },
             reconstruction=model.trait("reconstruction"),
             pretraining="; ".join(filter(None, dict.fromkeys(pretraining))),
             own_recipe=own_recipe,

@@ -3,6 +3,8 @@
 A builder's parameters with defaults are its options. Those without are filled in by name; `GIVEN`
 lists what each kind may ask for. A trait that depends on an option can be written as a function
 of that option: `features=lambda bands: f"logmel[bands={bands}]"`.
+
+Every kind takes a `title`, which is its name in print. Like a citation, it changes no id.
 """
 
 from __future__ import annotations
@@ -131,6 +133,7 @@ def _importing_module() -> dict[str, Any]:
 def model(
     name: str,
     *,
+    title: str = "",
     features: Trait[str] = "logmel",
     attention: Trait[str] = "none",
     recipe: Trait[str | None] = "standard",
@@ -151,6 +154,7 @@ def model(
     return _declare(
         "model",
         name,
+        title=title,
         features=features,
         attention=attention,
         recipe=recipe,
@@ -166,24 +170,29 @@ def model(
 def attention(
     name: str,
     *,
+    title: str = "",
     needs: Trait[Mapping[str, str]] | None = None,
     citation: str = "",
     choices: str = "",
 ) -> Callable[[Builder], Builder]:
     """Declare an attention: a builder of a module from one spectrogram batch to another."""
-    return _declare("attention", name, needs=needs or {}, citation=citation, choices=choices)
+    return _declare(
+        "attention", name, title=title, needs=needs or {}, citation=citation, choices=choices
+    )
 
 
 def feature(
-    name: str, *, citation: str = "", pretraining: Trait[str] = ""
+    name: str, *, title: str = "", citation: str = "", pretraining: Trait[str] = ""
 ) -> Callable[[Builder], Builder]:
     """Declare a front end: a builder of a `Feature`."""
-    return _declare("feature", name, citation=citation, pretraining=pretraining)
+    return _declare("feature", name, title=title, citation=citation, pretraining=pretraining)
 
 
-def recipe(name: str, *, citation: str = "", choices: str = "") -> Callable[[Builder], Builder]:
+def recipe(
+    name: str, *, title: str = "", citation: str = "", choices: str = ""
+) -> Callable[[Builder], Builder]:
     """Declare a way to train: a builder of a `Recipe`."""
-    return _declare("recipe", name, citation=citation, choices=choices)
+    return _declare("recipe", name, title=title, citation=citation, choices=choices)
 
 
 def dataset(
@@ -214,11 +223,13 @@ def dataset(
     )
 
 
-def study(name: str, *, citation: str = "", choices: str = "") -> Callable[[Builder], Builder]:
+def study(
+    name: str, *, title: str = "", citation: str = "", choices: str = ""
+) -> Callable[[Builder], Builder]:
     """Declare an experiment: a builder of a `Study`."""
-    return _declare("study", name, citation=citation, choices=choices)
+    return _declare("study", name, title=title, citation=citation, choices=choices)
 
 
-def reported(name: str) -> Callable[[Builder], Builder]:
+def reported(name: str, *, title: str = "") -> Callable[[Builder], Builder]:
     """Declare published figures: a function that returns `Reported` rows."""
-    return _declare("reported", name)
+    return _declare("reported", name, title=title)

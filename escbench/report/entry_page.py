@@ -12,6 +12,7 @@ from escbench.results import metrics
 from escbench.results.entries import Entry
 from escbench.results.mistakes import Mistake, surest_mistakes
 from escbench.results.portable import without_paths
+from escbench.results.titles import attribution
 
 _LISTED = 10  # confusions, and mistakes
 _MOST_CLASSES = 60  # in the confusion matrix, and in the list of recalls
@@ -56,6 +57,7 @@ def entry_page(
         ranking=ranking,
         place=place,
         declared=declared,
+        citation=attribution(entry.runs[0]),
         metrics=sorted(metrics.every(), key=lambda each: each is not contest.metric),
         caveats=explained_caveats(place.competitor),
         confusions=entry.confusions[:_LISTED],

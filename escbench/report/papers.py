@@ -11,6 +11,7 @@ from escbench.report.competitor import Competitor, closeness
 from escbench.report.declarations import Declarations
 from escbench.results import metrics
 from escbench.results.reported import Reported
+from escbench.results.titles import named_roles
 
 SPLITS = {"official": "official folds", "other": "other split", "unstated": "not stated"}
 
@@ -77,10 +78,10 @@ def papers(contests: Iterable[Contest], declared: Declarations) -> Papers:
     candidates: dict[str, dict[str, list[Competitor]]] = defaultdict(lambda: defaultdict(list))
     for contest in contests:
         if contest.known_as in names and contest.rules.ranks and not contest.dataset.leaks:
-            for competitor in contest.competitors:
-                candidates[competitor.entry.settings.model.name][contest.known_as].append(
-                    competitor
-                )
+            for each in contest.competitors:
+                # With other features or another attention, it is no longer the authors' method.
+                if named_roles(each.entry.runs[0]) == ["model"]:
+                    candidates[each.entry.settings.model.name][contest.known_as].append(each)
 
     def beside(row: Reported) -> Paper:
         by_dataset = candidates.get(row.model, {})

@@ -7,6 +7,7 @@ from escbench.report.board import Contest, Place, Ranking
 from escbench.report.formats import Table, TableRow
 from escbench.report.papers import Paper, Papers
 from escbench.results import metrics
+from escbench.results.titles import attribution
 
 Fields = dict[str, object]
 
@@ -81,7 +82,7 @@ def place_record(contest: Contest, ranking: str, place: Place) -> Fields:
         "train_hardware": competitor.trained_on,
         "pretraining": entry.about.pretraining,
         "caveats": "; ".join(competitor.caveats),
-        "citation": entry.about.citation,
+        "citation": attribution(entry.runs[0]),
         "entry": entry.id,
     }
 

@@ -20,17 +20,25 @@ from escbench.results.settings import Settings
 FORMAT = 2
 
 
+class Credit(Stored):
+    """What a plugin says of itself in print."""
+
+    title: str = ""
+    citation: str = ""
+
+
 class About(Stored):
     """What a reader must know to judge a score. None of it is part of an id."""
 
     title: str  # the model, with its features and attention where they replace its own
-    citation: str
+    citation: str  # of the model alone
     reconstruction: bool
     pretraining: str  # empty when trained from scratch
     own_recipe: bool
     recipe_epochs: Count | None  # what the recipe itself asks for
     command: str  # reproduces the run
     caveats: list[str] = []  # those that do not follow from the rest of the file
+    credits: dict[str, Credit] = {}  # by the keys of `Settings.parts`
 
 
 class Run(Stored):

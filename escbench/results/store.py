@@ -22,7 +22,7 @@ from escbench.results import database, tables
 from escbench.results.database import Indexed
 from escbench.results.layout import RunFiles, database_file, imported_folder
 from escbench.results.portable import printable
-from escbench.results.summary import Summary
+from escbench.results.selection import Selector
 from escbench.terminal import say
 
 if TYPE_CHECKING:
@@ -30,9 +30,6 @@ if TYPE_CHECKING:
     from escbench.results.run import Run
 
 Value = TypeVar("Value")
-
-_IDS = ("id", "entry", "first_entry")
-IMPORTED = "imported/"  # before a name, selects the imported copy of a run that is local too
 
 
 class Store:
@@ -80,21 +77,19 @@ class Store:
         return self._load([each for each in self.listing() if each.design == design])
 
     def find(self, text: str) -> Run:
-        """The run that an id, a unique prefix of one, or an unambiguous model name selects."""
+        """The run that an id, a unique prefix of one, or an unambiguous name selects."""
         return self._read(self.copies(text)[0].file)
 
     def find_entry(self, text: str, rival: str | None = None) -> Entry:
-        """The entry that a model name, or the id or prefix of it or of one of its runs selects.
+        """The entry that a name, or the id or prefix of it or of one of its runs selects.
 
         Among several, it takes those on a dataset and protocol that `rival` has run on too.
         """
         from escbench.results.entries import group_entries
 
-        listing = self.listing()
-        shared = set(map(_contest, _named(listing, rival))) if rival else set()
-        comparable = [each for each in _named(listing, text) if _contest(each) in shared]
-        named = _select(comparable or listing, text, "entry")[0].summary
-        members = [e for e in _scope(listing, text) if e.summary["entry"] == named["entry"]]
+        selector = self.selector()
+        named = selector.one(text, "entry", rival or "")[0].summary
+        members = [e for e in selector.in_scope(text) if e.summary["entry"] == named["entry"]]
         if not (entries := group_entries(self._load(members))):
             raise UserError(
                 f"{printable(named['title'])} was trained under the {named['protocol']} protocol, "
@@ -103,15 +98,18 @@ class Store:
         return max(entries, key=lambda entry: named["id"] in [run.id for run in entry.runs])
 
     def find_seeds(self, text: str) -> list[Run]:
-        """Like `find`, but a model name or an entry's id selects each of that entry's seeds."""
+        """Like `find`, but a name or an entry's id selects each of that entry's seeds."""
         best: dict[str, Indexed] = {}
-        for each in sorted(_select(self.listing(), text, "entry"), key=_preference):
+        for each in sorted(self.selector().one(text, "entry"), key=_preference):
             best.setdefault(each.summary["id"], each)
         return self._load(list(best.values()))
 
     def copies(self, text: str) -> list[Indexed]:
         """The files of the one run that `text` selects, the local one first."""
-        return sorted(_select(self.listing(), text, "id"), key=_preference)
+        return sorted(self.selector().one(text, "id"), key=_preference)
+
+    def selector(self) -> Selector:
+        return Selector(self.listing(), lambda each: self._read(each.file))
 
     def listing(self) -> list[Indexed]:
         """Every run, the oldest first, once the database agrees with the files."""
@@ -198,48 +196,3 @@ def _merged(old: Run, run: Run) -> Run:
     return run.model_copy(
         update={"folds": [folds[k] for k in sorted(folds)], "latencies": others + run.latencies}
     )
-
-
-def _scope(listing: list[Indexed], text: str) -> list[Indexed]:
-    return [e for e in listing if e.summary["imported"] or not text.startswith(IMPORTED)]
-
-
-def _contest(run: Indexed) -> tuple[str, ...]:
-    return tuple(run.summary[key] for key in ("fingerprint", "edition", "protocol"))
-
-
-def _named(listing: list[Indexed], text: str) -> list[Indexed]:
-    """The runs that `text` names: by a model with its options, else by a model, else by an id."""
-    pool, name = _scope(listing, text), text.removeprefix(IMPORTED).strip()
-    prefix = name.lower() or "?"
-    return (
-        [each for each in pool if each.summary["model"] == name]
-        or [each for each in pool if each.model == name]
-        or [e for e in pool if any(e.summary[k].startswith(prefix) for k in _IDS)]
-    )
-
-
-def _select(listing: list[Indexed], text: str, key: str) -> list[Indexed]:
-    """The runs that `text` names, which must agree in `key`."""
-    if not (found := _named(listing, text)):
-        raise UserError(
-            f"No stored run has the id, prefix or model name {text!r}. See `escbench results`."
-        )
-    choices = list({each.summary[key]: each.summary for each in found}.values())
-    if len(choices) > 1:
-        lines = [_describe(each, key) for each in choices[-20:]]
-        more = ["  and more: see `escbench results`"] * (len(choices) > len(lines))
-        what = "runs" if key == "id" else "entries"
-        head = f"{text!r} is ambiguous: it fits {len(choices)} {what}. Give one of these ids:"
-        raise UserError("\n".join([head, *lines, *more]))
-    return found
-
-
-def _describe(run: Summary, key: str) -> str:
-    facts = [f"{run['title']} on {run['dataset']}", run["protocol"]]
-    if run["recipe"]:
-        facts.append(f"{run['epochs']}-epoch {run['recipe']}")
-    if key == "id":
-        facts.append(f"seed {run['seed']}")
-    facts.append(run["finished"][:16].replace("T", " "))  # tells versions of edited code apart
-    return printable(f"  {run['id'][:8]}  {', '.join(facts)}")

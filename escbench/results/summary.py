@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from escbench.results import metrics
+from escbench.results.titles import display_name
 
 if TYPE_CHECKING:
     from escbench.results.entries import Entry
@@ -21,6 +22,7 @@ def summary(run: Run) -> Summary:
         "first_entry": run.first_entry or run.entry,
         "model": settings.model.label,
         "title": run.about.title,
+        "name": display_name(run),
         "features": settings.features.label,
         "attention": settings.attention.label,
         "recipe": settings.recipe.label if settings.recipe else None,

@@ -12,6 +12,7 @@ from escbench.report import wording
 from escbench.report.document import Document, Listing
 from escbench.results import metrics
 from escbench.results.entries import Entry
+from escbench.results.titles import attribution
 from escbench.studies import contrasts, describe
 
 FAIR = protocols.DEFAULT
@@ -76,7 +77,7 @@ class Audit:
             lead=f"How much a shuffled split adds to a score. {describe.budget(entries)}",
             caveats=describe.caveats(entries),
             listings=[self._scores(), *([self._gains()] if self.differences else [])],
-            sources=list(filter(None, [fair.about.citation])),
+            sources=list(filter(None, [attribution(fair.runs[0])])),
             commands=describe.commands(entries),
         )
 

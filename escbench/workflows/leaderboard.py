@@ -58,7 +58,8 @@ def gather(
 def _declarations(registry: Registry) -> Declarations:
     reported: dict[str, list[Reported]] = {}
     for each in registry.components("reported"):
-        reported.setdefault(each.summary.rstrip(".") or each.name, []).extend(_rows(each))
+        heading = each.traits["title"] or each.summary.rstrip(".") or each.name
+        reported.setdefault(heading, []).extend(_rows(each))
     return Declarations(
         datasets={
             each.name: KnownDataset(*(each.traits[n] for n in _DATASET_TRAITS))

@@ -27,6 +27,7 @@ class CoordinateAttention(nn.Module):
 
 @escbench.attention(
     "coordinate",
+    title="coordinate attention",
     citation="Hou, Zhou and Feng, Coordinate Attention for Efficient Mobile Network Design, "
     "CVPR 2021",
     choices="The bottleneck has a thirty-second of the channels, but at least 8.",

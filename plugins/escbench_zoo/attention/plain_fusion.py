@@ -41,27 +41,32 @@ class Splice(nn.Module):
         return torch.cat([branch(S) for branch in self.branches], dim=self.axis)
 
 
-@escbench.attention("average-stack", citation=SFFM, choices=f"{MAPS} All three are averaged.")
+@escbench.attention(
+    "average-stack", title="average stack", citation=SFFM, choices=f"{MAPS} All three are averaged."
+)
 def average_stack(shape: escbench.Shape, branches: Branches = ALL) -> nn.Module:
     """The mean of the log-mel and its temporal and spectral maps."""
     return AverageStack(branch_modules(shape, branches))
 
 
 @escbench.attention(
-    "weighted-stack", citation=SFFM, choices=f"{MAPS} The weights are learned, and add up to 1."
+    "weighted-stack",
+    title="weighted stack",
+    citation=SFFM,
+    choices=f"{MAPS} The weights are learned, and add up to 1.",
 )
 def weighted_stack(shape: escbench.Shape, branches: Branches = ALL) -> nn.Module:
     """The log-mel and its temporal and spectral maps, added with the same weights for any input."""
     return WeightedStack(branch_modules(shape, branches))
 
 
-@escbench.attention("horizontal-splice", citation=SFFM, choices=SPLICED)
+@escbench.attention("horizontal-splice", title="horizontal splice", citation=SFFM, choices=SPLICED)
 def horizontal_splice(shape: escbench.Shape, branches: Branches = PAIR) -> nn.Module:
     """The temporal and spectral maps joined along the bands: 60 x 44 becomes 120 x 44."""
     return Splice(branch_modules(shape, branches), BANDS)
 
 
-@escbench.attention("vertical-splice", citation=SFFM, choices=SPLICED)
+@escbench.attention("vertical-splice", title="vertical splice", citation=SFFM, choices=SPLICED)
 def vertical_splice(shape: escbench.Shape, branches: Branches = PAIR) -> nn.Module:
     """The temporal and spectral maps joined along the frames: 60 x 44 becomes 60 x 88."""
     return Splice(branch_modules(shape, branches), FRAMES)

@@ -61,6 +61,7 @@ class SelectiveFusion(nn.Module):
 
 @escbench.attention(
     "selective-fusion",
+    title="selective fusion",
     citation=SFFM,
     choices=f"{MAPS} The text sums the weighted maps, but Table 2 gives three channels, so they "
     "are stacked. The dense layer's 16 units and its ReLU are ours.",

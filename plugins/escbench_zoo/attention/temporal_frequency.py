@@ -91,9 +91,10 @@ class Channel(Parallel):
 Builder = Callable[..., nn.Module]
 
 
-def declare(name: str) -> Callable[[Builder], Builder]:
+def declare(name: str, *, title: str) -> Callable[[Builder], Builder]:
     return escbench.attention(
         name,
+        title=title,
         needs=lambda source: {"hpss": "hpss"} if source == "hpss" else {},
         citation=TFCNN,
         choices="The branches' strides (equal to the kernels) and widths (8, 16, 64, 128) "
@@ -103,31 +104,31 @@ def declare(name: str) -> Callable[[Builder], Builder]:
     )
 
 
-@declare("temporal")
+@declare("temporal", title="temporal attention")
 def temporal(shape: escbench.Shape, source: Source = "hpss", scale: Scale = "unit") -> nn.Module:
     """A weight for each frame, learned from the percussive part or from the input itself."""
     return TemporalAttention(shape, source, scale)
 
 
-@declare("frequency")
+@declare("frequency", title="frequency attention")
 def frequency(shape: escbench.Shape, source: Source = "hpss", scale: Scale = "unit") -> nn.Module:
     """A weight for each band, learned from the harmonic part or from the input itself."""
     return FrequencyAttention(shape, source, scale)
 
 
-@declare("tf-average")
+@declare("tf-average", title="TF-average attention")
 def tf_average(shape: escbench.Shape, source: Source = "hpss", scale: Scale = "unit") -> nn.Module:
     """Temporal and frequency attention, added one to one."""
     return Average(shape, source, scale)
 
 
-@declare("tf-weighted")
+@declare("tf-weighted", title="TF-weighted attention")
 def tf_weighted(shape: escbench.Shape, source: Source = "hpss", scale: Scale = "unit") -> nn.Module:
     """Temporal and frequency attention, added in a learned ratio."""
     return Weighted(shape, source, scale)
 
 
-@declare("tf-channel")
+@declare("tf-channel", title="TF-channel attention")
 def tf_channel(shape: escbench.Shape, source: Source = "hpss", scale: Scale = "unit") -> nn.Module:
     """Temporal and frequency attention, as separate channels."""
     return Channel(shape, source, scale)

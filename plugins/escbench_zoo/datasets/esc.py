@@ -9,9 +9,7 @@ import escbench
 from escbench_zoo.datasets import _copies, _parquet
 from escbench_zoo.datasets._esc_editions import edition
 
-CITATION = (
-    "K. J. Piczak. ESC: Dataset for Environmental Sound Classification. ACM Multimedia, 2015."
-)
+CITATION = "K. J. Piczak, ESC: Dataset for Environmental Sound Classification, ACM Multimedia, 2015"
 ESC10_ARCHIVE = escbench.Archive(
     "https://github.com/karolpiczak/ESC-10/archive/553c8f1743b9dba6b282e1323c3ca8fa76923448.zip",
     folder="ESC-10",

@@ -62,8 +62,8 @@ def edition(corpus: escbench.Corpus, just_downloaded: bool) -> str:
     "urbansound8k",
     title="UrbanSound8K",
     citation=(
-        "J. Salamon, C. Jacoby and J. P. Bello. A Dataset and Taxonomy for Urban Sound Research. "
-        "ACM Multimedia, 2014."
+        "J. Salamon, C. Jacoby and J. P. Bello, A Dataset and Taxonomy for Urban Sound Research, "
+        "ACM Multimedia, 2014"
     ),
     licence="CC BY-NC 3.0",
     recording_url="https://freesound.org/s/{}/",

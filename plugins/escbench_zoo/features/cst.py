@@ -79,7 +79,7 @@ def _interval_circles() -> Tensor:
     return torch.from_numpy(tonnetz(chroma=np.eye(12))).float()
 
 
-@escbench.feature("cst")
+@escbench.feature("cst", title="CST")
 def cst(
     rate: int = 22050, window: int = 1024, hop: int = 512, taper: Taper = "hann"
 ) -> ChromaContrastTonnetz:

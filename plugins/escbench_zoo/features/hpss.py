@@ -55,6 +55,7 @@ class HarmonicPercussive(escbench.Feature):
 
 @escbench.feature(
     "hpss",
+    title="HPSS",
     citation="Driedger, Müller and Disch, Extending Harmonic-Percussive Separation of Audio "
     "Signals, ISMIR 2014",
 )

@@ -38,7 +38,7 @@ class LogBands(Spectrogram):
         return with_deltas(to_decibels(bands, self.floor), self.deltas)
 
 
-@escbench.feature("logmel")
+@escbench.feature("logmel", title="log-mel")
 def logmel(
     rate: int = 22050,
     window: int = 1024,

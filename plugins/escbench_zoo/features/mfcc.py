@@ -49,7 +49,7 @@ class Cepstrum(UnlikeRows):
         return with_deltas(self.cosines @ levels, self.deltas)
 
 
-@escbench.feature("mfcc")
+@escbench.feature("mfcc", title="MFCC")
 def mfcc(
     rate: int = 22050,
     window: int = 1024,

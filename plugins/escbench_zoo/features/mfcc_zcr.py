@@ -22,7 +22,7 @@ class CepstrumAndCrossings(Cepstrum):
         return torch.cat([levels, steps.mean(2)[:, None] / 2], dim=1)
 
 
-@escbench.feature("mfcc-zcr")
+@escbench.feature("mfcc-zcr", title="MFCC-ZCR")
 def mfcc_zcr(rate: int = 44100, window: int = 2048, hop: int = 512) -> escbench.Feature:
     """MFCCs 1 to 12 of 128 mel bands, and the zero-crossing rate in each hop: 13 rows."""
     return CepstrumAndCrossings(mel_filters(rate, window, 128, 0, None), rate, window, hop, 13)

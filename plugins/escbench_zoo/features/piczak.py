@@ -25,7 +25,7 @@ class PiczakBands(LogBands):
         return torch.cat([mean, 0 * mean], dim=1), torch.cat([deviation, deviation], dim=1)
 
 
-@escbench.feature("piczak-logmel")
+@escbench.feature("piczak-logmel", title="Piczak log-mel")
 def piczak_logmel(
     rate: int = 22050, window: int = 1024, hop: int = 512, bands: int = 60
 ) -> escbench.Feature:

@@ -38,6 +38,7 @@ class ACRNN(nn.Module):
 
 @escbench.model(
     "acrnn",
+    title="ACRNN",
     features=GAMMATONE,
     recipe="acrnn",
     segments=escbench.Segments(frames=128),

@@ -17,9 +17,10 @@ def statistics(views: Mapping[str, Tensor]) -> Tensor:
     return torch.cat([mean, deviation], dim=1)
 
 
-def _model(name: str) -> Callable[[Builder], Builder]:
+def _model(name: str, *, title: str) -> Callable[[Builder], Builder]:
     return escbench.model(
         name,
+        title=title,
         features="mfcc-zcr",
         recipe=None,
         citation=PAPER,
@@ -28,7 +29,7 @@ def _model(name: str) -> Callable[[Builder], Builder]:
     )
 
 
-@_model("mfcc-knn")
+@_model("mfcc-knn", title="MFCC k-NN")
 def mfcc_knn(neighbours: int = 8) -> escbench.Classifier:
     """Nearest neighbours, on the mean and deviation of MFCCs and the zero-crossing rate."""
     from sklearn.neighbors import KNeighborsClassifier
@@ -36,7 +37,7 @@ def mfcc_knn(neighbours: int = 8) -> escbench.Classifier:
     return escbench.Estimator(KNeighborsClassifier(neighbours), statistics)
 
 
-@_model("mfcc-svm")
+@_model("mfcc-svm", title="MFCC SVM")
 def mfcc_svm(cost: float = 0.1) -> escbench.Classifier:
     """A linear SVM, on the mean and deviation of MFCCs and the zero-crossing rate."""
     from sklearn.svm import SVC
@@ -44,7 +45,7 @@ def mfcc_svm(cost: float = 0.1) -> escbench.Classifier:
     return escbench.Estimator(SVC(C=cost, kernel="linear"), statistics)
 
 
-@_model("mfcc-forest")
+@_model("mfcc-forest", title="MFCC forest")
 def mfcc_forest(trees: int = 500) -> escbench.Classifier:
     """A random forest, on the mean and deviation of MFCCs and the zero-crossing rate."""
     from sklearn.ensemble import RandomForestClassifier

@@ -13,6 +13,7 @@ PAPER = (
 
 @escbench.model(
     "cnn6",
+    title="CNN6",
     features="stack[parts=mfcc+logmel+cst]",
     recipe="cnn6",
     segments=escbench.Segments(frames=41),

@@ -15,6 +15,7 @@ CITATION = (
 
 @escbench.model(
     "dcnn",
+    title="DCNN",
     features="logmel[bands=128]",
     recipe="dcnn",
     segments=escbench.Segments(frames=128),

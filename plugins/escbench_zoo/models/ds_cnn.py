@@ -45,6 +45,7 @@ def stack(front: nn.Module, channels: int, shape: escbench.Shape, classes: int) 
 
 @escbench.model(
     "ds-cnn",
+    title="DS-CNN",
     features="logmel[rate=22050,window=1024,hop=512,bands=60,deltas=1]",
     needs={"waveform": "waveform[rate=22050]"},
     recipe="ds-cnn",

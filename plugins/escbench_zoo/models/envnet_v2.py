@@ -20,6 +20,7 @@ PAPER = (
 
 @escbench.model(
     "envnet-v2",
+    title="EnvNet-v2",
     features="waveform[rate=44100]",
     recipe="envnet-v2",
     segments=escbench.Segments(frames=66650, count=10),

@@ -44,6 +44,7 @@ class MeanAndMax(nn.Module):
 
 @escbench.model(
     "escnet",
+    title="ESCNet",
     features="logmel[rate=44100,window=1024,hop=512,bands=80]",
     recipe="escnet",
     choices=TUNING,

@@ -44,6 +44,7 @@ class GammatoneBank(nn.Module):
 
 @escbench.model(
     "gamma-cnn",
+    title="Gamma-CNN",
     features="waveform[rate=16000]",
     recipe="gamma-cnn",
     segments=escbench.Segments(frames=16000, vote="majority"),

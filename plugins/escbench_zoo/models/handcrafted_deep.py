@@ -71,6 +71,7 @@ class HandcraftedDeep(escbench.Classifier):
 
 @escbench.model(
     "handcrafted-deep",
+    title="Handcrafted-Deep",
     needs={"descriptors": "stack[parts=mfcc+cst,mfcc_deltas=2]"},
     recipe="handcrafted-deep",
     segments=escbench.Segments(frames=128),

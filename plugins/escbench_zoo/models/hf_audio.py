@@ -13,9 +13,10 @@ from escbench_zoo.pretrained.parts import Probe, fine_tuning, with_head
 CLAP = "laion/clap-htsat-fused"
 
 
-def audio_model(name: str, *, citation: str = "") -> Callable[[Any], Any]:
+def audio_model(name: str, *, title: str, citation: str = "") -> Callable[[Any], Any]:
     return escbench.model(
         name,
+        title=title,
         features=lambda encoder, finetune, pretraining: front_end(
             "hf-input" if finetune else "hf-embedding", encoder, pretraining=pretraining
         ),
@@ -29,7 +30,7 @@ def audio_model(name: str, *, citation: str = "") -> Callable[[Any], Any]:
     )
 
 
-@audio_model("hf-audio")
+@audio_model("hf-audio", title="HF audio")
 def hf_audio(
     feature: escbench.Feature,
     shape: escbench.Shape,
@@ -47,7 +48,9 @@ def hf_audio(
 
 
 @audio_model(
-    "ast", citation="Gong, Chung and Glass, AST: Audio Spectrogram Transformer, Interspeech, 2021"
+    "ast",
+    title="AST",
+    citation="Gong, Chung and Glass, AST: Audio Spectrogram Transformer, Interspeech, 2021",
 )
 def ast(
     feature: escbench.Feature,
@@ -63,6 +66,7 @@ def ast(
 
 @audio_model(
     "clap",
+    title="CLAP",
     citation="Wu, Chen, Zhang, Hui, Berg-Kirkpatrick and Dubnov, Large-scale Contrastive "
     "Language-Audio Pretraining with Feature Fusion and Keyword-to-Caption Augmentation, ICASSP, "
     "2023",

@@ -10,6 +10,7 @@ from escbench_zoo.pretrained.parts import Probe, fine_tuning, with_head
 
 @escbench.model(
     "imagenet",
+    title="ImageNet",
     features=lambda backbone, finetune, pretraining: front_end(
         "image-input" if finetune else "image-embedding", backbone, pretraining=pretraining
     ),

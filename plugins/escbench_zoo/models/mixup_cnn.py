@@ -34,6 +34,7 @@ def eight_convolutions(channels: int, first: tuple[int, int], round_up: bool) ->
 
 @escbench.model(
     "mixup-cnn",
+    title="Mixup CNN",
     features=GAMMATONE,
     recipe="mixup-cnn",
     segments=escbench.Segments(frames=128),

@@ -18,6 +18,7 @@ CITATION = (
 
 @escbench.model(
     "naa",
+    title="NAA",
     features=lambda backbone, pretraining: front_end(
         "image-input", backbone, pretraining=pretraining
     ),

@@ -25,6 +25,7 @@ ESC10_CHANGES: dict[str, escbench.Variant] = {
 
 @escbench.model(
     "piczak-cnn",
+    title="Piczak-CNN",
     features="piczak-logmel",
     recipe=lambda variant: f"piczak-cnn[variant={variant}]",
     segments=lambda variant, vote: escbench.Segments(

@@ -139,6 +139,7 @@ class Searched(escbench.Classifier):
 
 @escbench.model(
     "pso-cnn",
+    title="PSO-CNN",
     features="scalogram",
     recipe="pso-cnn",
     segments=escbench.Segments(frames=128),

@@ -10,6 +10,7 @@ BACKBONES = ("microsoft/resnet-18", "microsoft/resnet-50")
 
 @escbench.model(
     "pyramid-cnn",
+    title="Pyramid CNN",
     features=lambda backbones, pretraining: front_end(
         "pyramid-embedding", *backbones, pretraining=pretraining
     ),

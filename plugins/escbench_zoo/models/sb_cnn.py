@@ -21,6 +21,7 @@ DEFORMATIONS: list[escbench.Variant] = [
 
 @escbench.model(
     "sb-cnn",
+    title="SB-CNN",
     features="logmel[rate=44100,window=1024,hop=1024,bands=128]",
     recipe="sb-cnn",
     segments=escbench.Segments(frames=128, overlap=15 / 16),

@@ -12,6 +12,7 @@ from escbench_zoo.recipes.schedules import cosine
 
 @escbench.model(
     "sffm",
+    title="SFFM",
     features="logmel[rate=11025,window=1024,hop=512,bands=60]",
     attention="selective-fusion",
     recipe="sffm",

@@ -22,6 +22,7 @@ CONVOLUTIONS = {  # filters, length and pool; the head is the last layer
 
 @escbench.model(
     "soundnet",
+    title="SoundNet",
     features="waveform[rate=22050]",
     recipe="soundnet",
     citation=PAPER,

@@ -14,6 +14,7 @@ from escbench_zoo.recipes.optimizers import adam
 
 @escbench.model(
     "tfcnn",
+    title="TFCNN",
     features="logmel[rate=22050,window=1024,hop=512,bands=128,taper=hamming,amplitude=true,"
     "floor=-90]",
     attention="tf-weighted[scale=literal]",  # eq. 6

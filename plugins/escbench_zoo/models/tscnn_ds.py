@@ -28,6 +28,7 @@ def stream(shape: escbench.Shape, classes: int, widths: tuple[int, ...] = (32, 6
 
 @escbench.model(
     "tscnn-ds",
+    title="TSCNN-DS",
     features="stack[parts=logmel+cst]",
     needs={"mc": "stack[parts=mfcc+cst,mfcc_deltas=2]"},
     recipe="tscnn-ds",

@@ -40,6 +40,7 @@ class TwoStream(nn.Module):
 
 @escbench.model(
     "two-stream",
+    title="Two-Stream",
     needs={"waveform": "waveform[rate=22050]"},
     recipe="two-stream",
     segments=escbench.Segments(seconds=2.0),

@@ -28,9 +28,12 @@ def very_deep(shape: escbench.Shape, classes: int, width: int, *stages: list[int
     return initialise(layers, nn.init.xavier_uniform_)
 
 
-def _model(name: str) -> Callable[[Callable[..., nn.Module]], Callable[..., nn.Module]]:
+def _model(
+    name: str, *, title: str
+) -> Callable[[Callable[..., nn.Module]], Callable[..., nn.Module]]:
     return escbench.model(
         name,
+        title=title,
         features="standard-waveform[rate=8000]",
         recipe=name,
         citation=PAPER,
@@ -38,19 +41,19 @@ def _model(name: str) -> Callable[[Callable[..., nn.Module]], Callable[..., nn.M
     )
 
 
-@_model("m5")
+@_model("m5", title="M5")
 def m5(shape: escbench.Shape, classes: int) -> nn.Module:
     """Four convolutions on the whole waveform."""
     return very_deep(shape, classes, 128, [128], [256], [512])
 
 
-@_model("m11")
+@_model("m11", title="M11")
 def m11(shape: escbench.Shape, classes: int) -> nn.Module:
     """Ten convolutions on the whole waveform."""
     return very_deep(shape, classes, 64, [64] * 2, [128] * 2, [256] * 3, [512] * 2)
 
 
-@_model("m18")
+@_model("m18", title="M18")
 def m18(shape: escbench.Shape, classes: int) -> nn.Module:
     """Seventeen convolutions on the whole waveform."""
     return very_deep(shape, classes, 64, [64] * 4, [128] * 4, [256] * 4, [512] * 4)
