@@ -40,7 +40,8 @@ def print_summaries(runs: Sequence[Summary], as_json: bool) -> None:
 
 
 def _table(title: str, runs: Sequence[Summary]) -> str:
-    header, *rows = aligned([HEADER, *map(_cells, runs)], left=2)
+    costs = (wording.costs([run[key] for run in runs]) for key in ("parameters", "macs"))
+    header, *rows = aligned([HEADER, *map(_cells, runs, *costs)], left=2)
     lines = [click.style(printable(title), bold=True), click.style(header, dim=True)]
     precisions = defaultdict(set)
     for run in runs:
@@ -51,15 +52,15 @@ def _table(title: str, runs: Sequence[Summary]) -> str:
     return "\n".join(lines)
 
 
-def _cells(run: Summary) -> list[str]:
+def _cells(run: Summary, parameters: str, macs: str) -> list[str]:
     model = run["model"]
     return [
         run["id"][:8],
         model if len(model) <= MODEL_WIDTH else f"{model[: MODEL_WIDTH - 3]}...",
         str(run["seed"]),
         wording.percent(run["accuracy"], 2),
-        wording.cost(run["parameters"]),
-        wording.cost(run["macs"]),
+        parameters,
+        macs,
         wording.milliseconds(run["latency_ms"]),
         wording.duration(run["train_seconds"]),
     ]

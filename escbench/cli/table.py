@@ -7,27 +7,48 @@ from escbench.cli import _options
 
 
 @click.command("table")
-@click.argument("paths", nargs=-1, metavar="[FILE|DIR]...")
+@click.argument("entries", nargs=-1, metavar="[ENTRY|FILE|DIR]...")
+@click.option("--against", metavar="ENTRY", help="The baseline that every row is tested against.")
+@click.option(
+    "--columns",
+    multiple=True,
+    metavar="A,B",
+    help="What stands beside the score: another metric, interval, difference, "
+    "difference-interval, p, parameters, macs, latency, recipe, epochs, seeds or reference.",
+)
+@click.option(
+    "--dataset", "datasets", multiple=True, help="Only this dataset's results. Repeatable."
+)
+@click.option(
+    "--name",
+    "names",
+    type=(str, str),
+    multiple=True,
+    metavar="ENTRY TEXT",
+    help="Print this entry as TEXT. Repeatable.",
+)
+@_options.metric
 @click.option(
     "--format",
-    type=click.Choice(["markdown", "latex", "csv"], case_sensitive=False),
+    type=click.Choice(["markdown", "latex", "csv", "bibtex"], case_sensitive=False),
     default="markdown",
     show_default=True,
-    help="LaTeX needs only the booktabs package.",
+    help="LaTeX needs only the booktabs package. bibtex gives the table's references.",
 )
 @click.option(
     "--view",
     type=click.Choice(["rankings", "equal-training", "papers"]),
-    default="rankings",
-    show_default=True,
-    help="All entries, those that share a recipe and budget, or reported beside measured figures.",
+    help="Of the leaderboard: all entries, those that share a recipe and budget, or reported "
+    "beside measured figures. [default: rankings]",
 )
-@_options.metric
 @_options.plugins
 @_options.home
-def command(**options: Any) -> None:
-    """Print the leaderboard as a table.
+def command(names: list[tuple[str, str]], **options: Any) -> None:
+    """Print a table for a paper: chosen entries, or the leaderboard.
 
-    It shows the given result files, once they are verified, or else the stored runs.
+    Each ENTRY is an id or a printed name, such as "sffm + coordinate", and gets a row with its
+    datasets side by side. The results are the stored runs, or else the given files once verified.
     """
-    click.echo(escbench.table(**options), nl=False)
+    with _options.plugins_aside():
+        text = escbench.table(names=dict(names), **options)
+    click.echo(text, nl=False)

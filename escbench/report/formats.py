@@ -4,14 +4,17 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 
 @dataclass(frozen=True)
 class TableRow:
     cells: Sequence[str]
     notes: Sequence[str] = ()
+    bold: Container[int] = ()  # indices of cells
+    starred: Container[int] = ()
 
 
 @dataclass(frozen=True)
@@ -19,31 +22,55 @@ class Table:
     caption: str
     columns: Sequence[tuple[str, str]]  # heading, and alignment: l or r
     rows: Sequence[TableRow]
+    groups: Sequence[str] = ()  # for each column, a heading that it shares with its neighbours
+    remarks: Sequence[str] = ()  # sentences under the table, before the rows' notes
+    raised_notes: bool = False  # whether LaTeX cites notes after the first cell, not in a column
 
-    def with_footnotes(self) -> tuple[str, list[list[str]], list[str]]:
-        """The alignments, the headings and cells, and the notes, cited in a last column."""
+    def footnotes(self) -> tuple[list[str], str]:
+        """The numbers of the notes that each row cites, and all the text under the table."""
         notes = dict.fromkeys(note for row in self.rows for note in row.notes)
         numbers = {note: number for number, note in enumerate(notes, 1)}
-        columns = [*self.columns, ("Notes", "l")] if notes else self.columns
-        grid = [[heading for heading, _ in columns]]
-        for row in self.rows:
-            cited = ", ".join(map(str, sorted(numbers[note] for note in row.notes)))
-            grid.append([*row.cells, cited and f"({cited})"][: len(columns)])
-        footnotes = [f"({number}) {note.removesuffix('.')}." for note, number in numbers.items()]
-        return "".join(side for _, side in columns), grid, footnotes
+        cited = [", ".join(map(str, sorted(map(numbers.__getitem__, r.notes)))) for r in self.rows]
+        texts = [f"({number}) {note.removesuffix('.')}." for note, number in numbers.items()]
+        return cited, " ".join([*self.remarks, *texts])
+
+    def with_notes_column(self) -> "Table":
+        cited, _ = self.footnotes()
+        if not any(cited):
+            return self
+        rows = [
+            replace(row, cells=[*row.cells, numbers and f"({numbers})"])
+            for row, numbers in zip(self.rows, cited, strict=True)
+        ]
+        groups = [*self.groups, ""] if self.groups else ()
+        return replace(self, columns=[*self.columns, ("Notes", "l")], rows=rows, groups=groups)
+
+
+def typeset(tables: Iterable[Table], format: str) -> str:
+    """As "latex" or as "markdown"."""
+    return "\n".join(map(latex if format == "latex" else markdown, tables))
 
 
 def markdown(table: Table) -> str:
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
-    sides, grid, footnotes = table.with_footnotes()
-    head, *body = (line(map(_markdown, cells)) for cells in grid)
-    rule = line("---:" if side == "r" else ":---" for side in sides)
+    def cell(row: TableRow, index: int) -> str:
+        text = _markdown(row.cells[index])
+        return (f"**{text}**" if index in row.bold else text) + r" \*" * (index in row.starred)
+
+    table = table.with_notes_column()
+    groups = table.groups or [""] * len(table.columns)
+    head = line(
+        _markdown(f"{group}: {heading}" if group else heading)
+        for group, (heading, _) in zip(groups, table.columns, strict=True)
+    )
+    rule = line("---:" if side == "r" else ":---" for _, side in table.columns)
+    body = (line(cell(row, index) for index in range(len(row.cells))) for row in table.rows)
     parts = [
         _markdown(table.caption),
         "\n".join([head, rule, *body]),
-        _markdown(" ".join(footnotes)),
+        _markdown(table.footnotes()[1]),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -54,41 +81,64 @@ def _markdown(text: str) -> str:
 
 
 LATEX_ROWS = 28  # a float cannot break across pages, so a longer table becomes several
-LATEX_WRAP = 22  # characters in a cell
+_SMALL_TABLE = 12  # one with no more rows and columns has room for larger type
 
 
 def latex(table: Table) -> str:
     """It needs only booktabs. Where graphicx is loaded too, a wide table shrinks to fit."""
-
-    def cell(text: str) -> str:
-        wrapped = rf"\parbox[t]{{11em}}{{\raggedright {latex_text(text)}\strut}}"
-        return wrapped if len(text) > LATEX_WRAP else latex_text(text)
-
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(map(cell, cells)) + r" \\"
-
+    is_small = table.raised_notes and max(len(table.rows), len(table.columns)) <= _SMALL_TABLE
+    size, gap = (r"\footnotesize", "5pt") if is_small else (r"\scriptsize", "3pt")
     lines = []
     for start in range(0, len(table.rows), LATEX_ROWS):
         part = replace(table, rows=table.rows[start : start + LATEX_ROWS])
-        sides, (head, *body), footnotes = part.with_footnotes()
         lines += [
             r"\begin{table}[htbp]",
             rf"\caption{{{latex_text(table.caption)}{' (Continued.)' * bool(start)}}}",
-            r"\smallskip\scriptsize\setlength{\tabcolsep}{3pt}",
-            rf"\sbox0{{\begin{{tabular}}{{{sides}}}",
-            r"\toprule",
-            line(head),
-            r"\midrule",
-            *map(line, body),
-            r"\bottomrule",
-            r"\end{tabular}}%",
+            rf"\smallskip{size}\setlength{{\tabcolsep}}{{{gap}}}",
+            r"\sbox0{" + "\n".join(_tabular(part)) + "}%",
             r"\ifdefined\resizebox\ifdim\wd0>\linewidth",
             r"\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi",
             r"\centerline{\usebox0}",
-            rf"\par\smallskip {latex_text(' '.join(footnotes))}",
+            r"\par\smallskip " + re.sub(r"(\(\d+\)) ", r"\1~", latex_text(part.footnotes()[1])),
             r"\end{table}",
         ]
     return "\n".join(lines) + "\n"
+
+
+def _tabular(table: Table) -> Iterator[str]:
+    longest = 36 if table.raised_notes else 22  # a cell of more characters wraps
+
+    def cell(text: str, bold: bool = False, suffix: str = "") -> str:
+        source = latex_text(re.sub(r"(?<!\S)-(?=\d)", "\N{MINUS SIGN}", text))
+        source = (rf"\textbf{{{source}}}" if bold else source) + suffix
+        wrapped = rf"\parbox[t]{{{longest // 2}em}}{{\raggedright {source}\strut}}"
+        return wrapped if len(text) > longest else source
+
+    table = table if table.raised_notes else table.with_notes_column()
+    yield rf"\begin{{tabular}}{{{''.join(side for _, side in table.columns)}}}"
+    yield r"\toprule"
+    if any(table.groups):
+        yield from _group_headings(table.groups)
+    yield " & ".join(cell(heading) for heading, _ in table.columns) + r" \\"
+    yield r"\midrule"
+    for row, cited in zip(table.rows, table.footnotes()[0], strict=True):
+        # A star takes no width, so that the digits stay aligned.
+        suffixes = [r"\rlap{$^{*}$}" * (index in row.starred) for index in range(len(row.cells))]
+        if cited and table.raised_notes:
+            suffixes[0] += rf"\textsuperscript{{({cited})}}"
+        cells = (cell(text, i in row.bold, suffixes[i]) for i, text in enumerate(row.cells))
+        yield " & ".join(cells) + r" \\"
+    yield r"\bottomrule"
+    yield r"\end{tabular}"
+
+
+def _group_headings(groups: Sequence[str]) -> list[str]:
+    headings, rules, last = [], [], 0
+    for group, members in groupby(groups):
+        first, last = last + 1, last + len(list(members))
+        headings.append(rf"\multicolumn{{{last - first + 1}}}{{c}}{{{latex_text(group)}}}")
+        rules.append(rf"\cmidrule(lr){{{first}-{last}}}" * bool(group))
+    return [" & ".join(headings) + r" \\", "".join(rules)]
 
 
 _SYMBOLS = {

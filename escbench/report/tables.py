@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from escbench.report import wording
 from escbench.report.board import Contest, Place, Ranking
+from escbench.report.competitor import Competitor
 from escbench.report.formats import Table, TableRow
 from escbench.report.papers import Paper, Papers
 from escbench.results import metrics
-from escbench.results.titles import attribution
+from escbench.results.titles import attribution, name_with_options
 
 Fields = dict[str, object]
 
@@ -19,16 +20,19 @@ def ranking_table(contest: Contest, ranking: Ranking) -> Table:
         "Beside a place is the 95% range of places."
     )
     hardware = contest.hardware[0] if contest.hardware else ""
+    entries = [place.competitor.entry for place in ranking.places]
+    sizes = wording.costs([entry.parameters for entry in entries])
+    works = wording.costs([entry.macs for entry in entries])
     rows = []
-    for place in ranking.places:
+    for place, parameters, macs in zip(ranking.places, sizes, works, strict=True):
         competitor, entry = place.competitor, place.competitor.entry
         cells = [
             place.label,
-            competitor.name,
+            _printed_name(competitor),
             wording.with_interval(competitor.estimate),
             *(wording.with_interval(entry.estimate(each.name)) for each in contest.further_metrics),
-            wording.cost(entry.parameters),
-            wording.cost(entry.macs),
+            parameters,
+            macs,
             wording.milliseconds(competitor.latency_ms(hardware)),
             competitor.recipe,
             competitor.budget.rpartition(" ")[0] or wording.MISSING,
@@ -48,6 +52,12 @@ def ranking_table(contest: Contest, ranking: Ranking) -> Table:
         ],
         rows,
     )
+
+
+def _printed_name(competitor: Competitor) -> str:
+    """Its name on the board, with titles in place of the plugins' names."""
+    run = competitor.entry.runs[0]
+    return competitor.name.replace(run.about.title, name_with_options(run), 1)
 
 
 def ranking_records(contest: Contest, ranking: Ranking) -> list[Fields]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from escbench.results import metrics
@@ -49,6 +50,11 @@ def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
+def p_figure(p: float) -> str:
+    """For a column that is headed p."""
+    return p_value(p).removeprefix("p ").removeprefix("= ")
+
+
 def count(number: float | None) -> str:
     """Three significant digits and a prefix: 441 k, 1.62 M."""
     return MISSING if number is None else _prefixed(number, "").rstrip()
@@ -59,12 +65,22 @@ def cost(number: float | None) -> str:
     return UNKNOWN if number is None else count(number)
 
 
+def costs(numbers: Sequence[int | None]) -> list[str]:
+    """A column of costs, with as many digits as keep different ones apart: at most, all."""
+    known = {number for number in numbers if number is not None}
+    for digits in 3, 4:
+        texts = {number: _prefixed(number, "", digits).rstrip() for number in known}
+        if len(set(texts.values())) == len(known):
+            return [UNKNOWN if number is None else texts[number] for number in numbers]
+    return [UNKNOWN if number is None else f"{number:,}" for number in numbers]
+
+
 def size(size_bytes: float) -> str:
     return _prefixed(size_bytes, "B")
 
 
-def _prefixed(number: float, unit: str) -> str:
-    rounded = float(f"{number:.3g}")
+def _prefixed(number: float, unit: str, digits: int = 3) -> str:
+    rounded = float(f"{number:.{digits}g}")
     power = sum(rounded >= 1000**each for each in range(1, 5))
     return f"{rounded / 1000**power:g} {['', 'k', 'M', 'G', 'T'][power]}{unit}"
 

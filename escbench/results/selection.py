@@ -84,7 +84,7 @@ class Selector:
 def _spelling(name: str) -> str:
     """Equal for a title and the plugin name that it spells, as "Piczak-CNN" and "piczak-cnn"."""
     name = name.casefold().replace(NO_ATTENTION, " + none")
-    return re.sub(r"[\s_-]|(?<=\w) attention", "", name)
+    return re.sub(r"(?<=\w) attention|[\s_-]", "", name)
 
 
 def _titled(pool: list[Indexed], name: str) -> list[Indexed]:
@@ -119,7 +119,7 @@ def _facts(run: Run) -> Iterator[str]:
     yield from (f"on {dataset.name}", f"on {dataset.title}", dataset.edition_note)
     yield from (settings.protocol, f"{settings.protocol} protocol", settings.precision)
     yield from (f"seed {run.seed}", run.entry[:6], run.entry[:8])
-    yield from ("default options" * (not named_options(run)), *named_options(run))
+    yield from named_options(run)
     if recipe := settings.recipe:
         yield from (recipe.label, f"{recipe.label} recipe", f"{settings.epochs}-epoch")
         yield f"{settings.epochs} epoch{'s' * (settings.epochs != 1)}"

@@ -43,6 +43,13 @@ def named_options(run: Run) -> list[str]:
     return [options[:-1] for label in labels if (options := label.partition("[")[2])]
 
 
+def name_with_options(run: Run) -> str:
+    """Such as "SFFM + LSGA (hidden=16)". Without any title, it is as a user would type it."""
+    if all(part_title(run, role) == run.settings.parts[role].name for role in named_roles(run)):
+        return run.about.title
+    return display_name(run) + "".join(f" ({each})" for each in named_options(run))
+
+
 def attribution(run: Run) -> str:
     """The model's citation. Where parts were replaced, it says which part each citation is for."""
     roles = named_roles(run)

@@ -77,6 +77,7 @@ def _listing(
 ) -> Listing:
     baseline, further = next(iter(family.members)), contest.further_metrics
     shared = describe.caveats(each.entry for each in family.members.values())
+    sizes = wording.costs([each.entry.parameters for each in family.members.values()])
     rows = [
         [
             describe.marked(label, each.entry, shared),
@@ -84,9 +85,9 @@ def _listing(
             wording.interval(each.estimate.interval),
             *contrasts.cells(found.get((label, baseline))),
             *(wording.percent(each.entry.score(metric.name)) for metric in further),
-            wording.cost(each.entry.parameters),
+            size,
         ]
-        for label, each in family.members.items()
+        for (label, each), size in zip(family.members.items(), sizes, strict=True)
     ]
     header = ["", contest.metric.title, "95% interval", *contrasts.HEADER]
     header += [*(metric.title for metric in further), "parameters"]

@@ -54,8 +54,7 @@ def cells(contrast: Contrast | None) -> list[str]:
     if not contrast:
         return [""] * len(HEADER)
     interval = " to ".join(map(wording.points, contrast.interval))
-    p = wording.p_value(contrast.p_value).removeprefix("p ").removeprefix("= ")
-    return [wording.points(contrast.difference), interval, p]
+    return [wording.points(contrast.difference), interval, wording.p_figure(contrast.p_value)]
 
 
 def method(found: Mapping[Pair, Contrast]) -> str:

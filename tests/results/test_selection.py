@@ -25,7 +25,7 @@ def variant(attention, **changes):
 @pytest.fixture
 def stored(home):
     runs = {
-        "plain": make_run("rival", credits=CREDITS),
+        "plain": make_run("rival", attention="own", credits=CREDITS),
         "gate": variant("gate"),
         "wide": variant("gate[hidden=1.5,kernel=7]"),
         "wider": variant("gate[hidden=15,kernel=7]"),
@@ -46,7 +46,6 @@ def stored(home):
         ("rival + gate", "gate"),
         ("rival+gate", "gate"),
         ("Rival-Net + My Gate", "gate"),
-        ("Rival-Net + My Gate (default options)", "gate"),
         ("rival + gate[hidden=1.5,kernel=7]", "wide"),
         ("Rival-Net + My Gate (hidden=15,kernel=7)", "wider"),
         ("Rival-Net without attention", "none"),

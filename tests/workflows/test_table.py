@@ -1,7 +1,5 @@
 import csv
 import io
-import shutil
-import subprocess
 
 import pytest
 from markdown_it import MarkdownIt
@@ -10,6 +8,7 @@ import escbench
 from escbench.results.store import Store
 from support import cli
 from support.boards import AWKWARD, paper, timed, write_results
+from support.latex import compiled
 from support.runs import make_dataset, make_run
 
 NAMES = [*AWKWARD, "a|b", "[x](javascript:alert(1))", r"*\input{x}~^$#", "@SUM(1)", "Öçőą 声音"]
@@ -66,7 +65,6 @@ def test_markdown_renders_names_as_they_are(awkward, view):
     assert {piece.content for piece in pieces} >= set(NAMES)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex with booktabs")
 def test_latex_compiles_and_keeps_names_as_text(awkward, home, tmp_path):
     for number in range(80):
         Store(home).save(make_run(f"model{number}"))
@@ -77,14 +75,19 @@ def test_latex_compiles_and_keeps_names_as_text(awkward, home, tmp_path):
     assert r"a\_b \& 5\%" in body
     assert r"\input" not in body
     assert "shortened" in body
-    (tmp_path / "paper.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}",
-        "utf-8",
-    )
-    command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
-    assert done.returncode == 0, done.stdout
-    assert "Float too large" not in done.stdout
+    chosen = escbench.table(format="latex", against="a|b", columns="reference,recipe")
+    assert "Float too large" not in compiled(body + chosen, tmp_path)
+
+
+def test_references_compile_and_stay_text(awkward, home, tmp_path):
+    hostile = r"Doe and R\oe, A } title { with @misc{x \input{x} 5%, The $ Venue, 2020"
+    Store(home).save(make_run("hostile", citation=hostile))
+    views = (escbench.table(format="bibtex", view=v, plugins=[awkward]) for v in (None, "papers"))
+    for text, count in zip(views, (len(NAMES) + 1, len(NAMES)), strict=True):
+        compiled("", tmp_path, references=text)
+        items = (tmp_path / "paper.bbl").read_text("utf-8")
+        assert items.count(r"\bibitem") >= count
+        assert r"\input" not in items
 
 
 def test_nothing_to_show_is_explained(home):
