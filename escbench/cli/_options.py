@@ -27,6 +27,9 @@ metric = click.option(
     show_default=True,
     help="The score to compare by.",
 )
+titles = click.option(
+    "--titles/--no-titles", default=True, help="Draw a figure's title and note, or print them."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

@@ -14,6 +14,7 @@ from escbench.cli import _options
 @click.option(
     "--format", type=click.Choice(["png", "svg", "pdf"]), default="png", show_default=True
 )
+@_options.titles
 @_options.as_json
 @_options.plugins
 @_options.data
@@ -22,7 +23,7 @@ from escbench.cli import _options
 def command(as_json: bool, **arguments: Any) -> None:
     """Draw a run's confusion matrix, class accuracies, curves and spectrograms.
 
-    RUN is an id, a unique prefix of one, or an unambiguous model name. The spectrograms show the
+    RUN is an id, a unique prefix of one, or a name as it is printed. The spectrograms show the
     AUDIO files, or else some test clips, before and after attention.
     """
     with _options.plugins_aside():

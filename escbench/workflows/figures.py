@@ -28,6 +28,7 @@ def figures(
     audio: Iterable[PathLike] | PathLike = (),
     dataset: PathLike | None = None,
     format: Format = "png",
+    titles: bool = True,
     plugins: Plugin | Iterable[Plugin] = (),
     data: PathLike | None = None,
     home: PathLike | None = None,
@@ -36,7 +37,7 @@ def figures(
     """Write a run's confusion matrix, accuracy by class, curves and spectrograms into `out`.
 
     The spectrograms are of the `audio` files, or else of test clips. `dataset` says where those
-    are, if its name is not enough.
+    are, if its name is not enough. Without `titles`, captions are printed and not drawn.
     """
     if format not in get_args(Format):
         raise UserError(f"There is no format {format!r}. Choose png, svg or pdf.")
@@ -53,8 +54,15 @@ def figures(
     identity = entry.id if len(entry.runs) > 1 else entry.runs[0].id
     paths = [Path(out).expanduser() / f"{identity[:8]}-{name}.{format}" for name in pictures]
     for path, picture in zip(paths, pictures.values(), strict=True):
-        write_atomically(path, picture.render(format))
+        write_picture(picture, path, format, titles)
     return paths
+
+
+def write_picture(picture: Picture, path: Path, format: Format, titled: bool) -> None:
+    """A caption holds the score's caveats, so one that is not drawn is handed to the user."""
+    write_atomically(path, picture.render(format, titled=titled))
+    if not titled:
+        say(f"Caption of {path.name}: {picture.caption}")
 
 
 def pictures_of(

@@ -13,9 +13,10 @@ from escbench.data import audio
 from escbench.data.dataset import Corpus
 from escbench.errors import UserError
 from escbench.registry.discovery import Plugin
-from escbench.report.figures.maps import Maps
+from escbench.report.figures.maps import Maps, Units
 from escbench.results.layout import RunFiles
 from escbench.results.run import Run
+from escbench.workflows.axes import units_of
 
 if TYPE_CHECKING:
     from escbench.models.weights import TrainedModel
@@ -29,7 +30,7 @@ Exhibit = tuple[str, Callable[[int], np.ndarray]]
 
 
 def trained_model(run: Run, plugins: Plugin | Iterable[Plugin], home: Path) -> TrainedModel:
-    """That of the run's first fold, if it reads spectrograms."""
+    """The model of the run's first fold. One that reads no spectrogram is refused."""
     path = RunFiles(home, run.id).weights(run.folds[0].fold)
     if run.imported or not path.exists():
         raise UserError(f"This run's weights are not here. {run.retraining}")
@@ -86,14 +87,18 @@ def picture(model: TrainedModel, clips: Sequence[Exhibit], about: str) -> Maps:
         with torch.no_grad():
             stages["after attention"] = module.eval().attend(x, **views).float()
         title = "Before and after attention"
-    rows = {
-        name if values.shape[1] == 1 else f"{name}, channel {channel + 1}": values[:, channel]
-        for name, values in stages.items()
-        for channel in range(min(values.shape[1], _CHANNELS))
-        if 1 not in values.shape[2:]
-    }
+    main, rows, units = units_of(pipeline.features[MAIN]), {}, {}
+    for name, values in stages.items():
+        if name in views and not pipeline.views[name].component.wants:
+            own = units_of(pipeline.features[name])
+        else:  # it is made from the input, and keeps the unit of each axis that keeps its length
+            same_bands, same_frames = (values.shape[axis] == x.shape[axis] for axis in (2, 3))
+            own = Units(main.frame_rate if same_frames else None, main.bands if same_bands else {})
+        for channel in range(0 if 1 in values.shape[2:] else min(values.shape[1], _CHANNELS)):
+            row = name if values.shape[1] == 1 else f"{name}, channel {channel + 1}"
+            rows[row], units[row] = values[:, channel], own
     further = "".join(f"{name}: {pipeline.views[name].component.summary} " for name in views)
     if "after attention" in stages:
         further += f"The channels after attention, in order: {pipeline.attention.component.summary}"
     note = f"Each clip's loudest segment, through the first fold's model. {further}\n{about}"
-    return Maps(rows, [name for name, _ in clips], title=title, note=note)
+    return Maps(rows, [name for name, _ in clips], units=units, title=title, note=note)

@@ -1,6 +1,7 @@
 import io
 import shutil
 
+import librosa
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -64,6 +65,29 @@ def test_the_second_row_is_what_the_attention_makes_of_the_first(trained):
     assert maps.rows["input"].shape == (2, 16, 32)
     assert np.array_equal(maps.rows["after attention"], -maps.rows["input"])
     assert "1 of 5 folds only" in maps.note
+
+
+def test_spectrograms_are_in_seconds_and_hertz(trained):
+    run, home, folder = trained
+    files = sorted(folder.glob("*/*.wav"))[:1]
+    maps = pictures_of(group_entries([run])[0], files, (), home)["spectrograms"]
+    centres = librosa.mel_frequencies(16 + 2, fmax=11025)[1:-1]
+    for axes in drawn(maps)[:2]:
+        assert axes.get_xlim() == pytest.approx((0, 32 * 512 / 22050))
+        ticks = {int(each.get_text()): each.get_position()[1] for each in axes.get_yticklabels()}
+        assert len(ticks) >= 4
+        places = np.interp(list(ticks), centres, range(16))
+        assert list(ticks.values()) == pytest.approx(places, abs=0.75)
+
+
+def test_without_titles_the_caveats_are_printed_and_kept_in_the_file(home, tmp_path):
+    Store(home).save(make_run("forest", recipe=None, folds=[1]))
+    result = cli("figures", "forest", "--out", tmp_path, "--format", "svg", "--no-titles")
+    image = next(tmp_path.glob("*confusion.svg")).read_text("utf-8")
+    assert "1 of 5 folds only" in result.stderr
+    assert "1 of 5 folds only" in image.partition("</metadata>")[0]
+    assert "<!-- predicted -->" in image
+    assert "Confusion matrix" not in image.partition("</metadata>")[2]
 
 
 def test_a_file_that_is_no_audio_is_named(trained, tmp_path):

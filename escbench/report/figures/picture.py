@@ -59,10 +59,15 @@ class Picture(ABC):
     @abstractmethod
     def draw(self, figure: Figure) -> None: ...
 
-    def render(self, format: Format = "png") -> bytes:
-        return with_fonts(partial(self._render, format))
+    @property
+    def caption(self) -> str:
+        return " ".join(printable(f"{self.title}. {self.note}").split())
 
-    def _render(self, format: Format, fonts: Sequence[str]) -> bytes:
+    def render(self, format: Format = "png", *, titled: bool = True) -> bytes:
+        """The title and note are drawn if `titled`, and are in the file's metadata either way."""
+        return with_fonts(partial(self._render, format, titled))
+
+    def _render(self, format: Format, titled: bool, fonts: Sequence[str]) -> bytes:
         from matplotlib import style
         from matplotlib.figure import Figure
         from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -70,17 +75,18 @@ class Picture(ABC):
         width, body = self.size
         room = int(15.5 * (width - 2 * _MARGIN))
         lines = [s for part in self.note.split("\n") for s in textwrap.wrap(printable(part), room)]
-        height = body + _MARGIN + 0.3 + _LINE * len(lines)
+        height = body + titled * (_MARGIN + 0.3 + _LINE * len(lines))
         layout = ConstrainedLayoutEngine(rect=(0, 0, 1, body / height), w_pad=0.06, h_pad=0.06)
         file = io.BytesIO()
         with style.context(_STYLE | {"font.family": list(fonts)}, after_reset=True):
             figure = Figure((width, height), layout=layout)
-            left, top = _MARGIN / width, 1 - _MARGIN / height
-            figure.text(left, top, printable(self.title), size=12, weight="bold", va="top")
-            note = "\n".join(lines)
-            figure.text(left, top - 0.26 / height, note, size=8, color=MUTED, va="top")
+            if titled:
+                left, top = _MARGIN / width, 1 - _MARGIN / height
+                figure.text(left, top, printable(self.title), size=12, weight="bold", va="top")
+                note = "\n".join(lines)
+                figure.text(left, top - 0.26 / height, note, size=8, color=MUTED, va="top")
             self.draw(figure)
-            figure.savefig(file, format=format, dpi=150)
+            figure.savefig(file, format=format, dpi=150, metadata={"Title": self.caption})
         return file.getvalue()
 
 

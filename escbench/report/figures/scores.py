@@ -24,6 +24,7 @@ from escbench.report.figures.picture import (
 from escbench.results import metrics
 from escbench.results.entries import Entry
 from escbench.results.publication import published_entry
+from escbench.results.titles import name_with_options
 
 if TYPE_CHECKING:
     from matplotlib.colors import Colormap
@@ -52,7 +53,8 @@ def of_entry(entry: Entry) -> dict[str, Picture]:
 def provenance(entry: Entry) -> str:
     """What a figure shows, and all that must be said beside its score."""
     entry = published_entry(entry)
-    run = f"{entry.about.title} on {entry.dataset.title}, {entry.settings.protocol} protocol"
+    name = name_with_options(entry.runs[0])
+    run = f"{name} on {entry.dataset.title}, {entry.settings.protocol} protocol"
     scores = ", ".join(
         wording.metric_score(entry, each) for each in wording.shown_metrics(entry, metrics.DEFAULT)
     )

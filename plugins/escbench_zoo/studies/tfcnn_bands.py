@@ -50,7 +50,8 @@ def exhibits(
     A, classes = activation(train), list(train.classes)
     origin = "From the clips that the first fold trains on."
     note = f"Each class's mean standardised log-mel, as in TFCNN's Figure 1. {origin}"
-    yield escbench.Profiles(A, classes, title="Activation profiles", note=note)
+    units = escbench.units_of(train.views["main"].feature)
+    yield escbench.Profiles(A, classes, units, title="Activation profiles", note=note)
 
     masks = {INACTIVE: BandMasks("inactive", dataset), ACTIVE: BandMasks("active", dataset)}
     for each in masks.values():
@@ -82,6 +83,7 @@ def exhibits(
         {name: x[:, 0] for name, x in maps.items()},
         [classes[label] for label in labels],
         one_scale=True,
+        units=units,
         title="Masked bands",
         note=f"Each mask at the middle one of its places, as in TFCNN's Figure 2. {origin}",
     )
