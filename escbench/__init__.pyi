@@ -32,6 +32,7 @@ from .report.document import Listing as Listing
 from .report.events import event_table as event_table
 from .report.figures.maps import Maps as Maps
 from .report.figures.maps import Profiles as Profiles
+from .report.figures.maps import Units as Units
 from .report.figures.picture import Picture as Picture
 from .results.dataset_record import ORIGINAL as ORIGINAL
 from .results.reported import Reported as Reported
@@ -49,6 +50,7 @@ from .training.recipe import Augmentation as Augmentation
 from .training.recipe import Batch as Batch
 from .training.recipe import Recipe as Recipe
 from .workflows.audit import audit as audit
+from .workflows.axes import units_of as units_of
 from .workflows.catalogue import Catalogue as Catalogue
 from .workflows.catalogue import catalogue as catalogue
 from .workflows.catalogue import info as info
@@ -82,5 +84,6 @@ from .workflows.runs import find_entry as find_entry
 from .workflows.runs import find_run as find_run
 from .workflows.runs import runs as runs
 from .workflows.runs import summaries as summaries
+from .workflows.study import plan_study as plan_study
 from .workflows.study import run_study as run_study
 from .workflows.table import table as table

@@ -83,10 +83,10 @@ def _dry_run(arguments: dict[str, Any], as_json: bool) -> None:
     if as_json:
         runs = [{key: getattr(run, key) for key in _PLAN} for run in plan]
         return _options.print_json([r | {"seconds": s} for r, s in zip(runs, seconds, strict=True)])
-    return _print_plan(plan, seconds)
+    return print_plan(plan, seconds)
 
 
-def _print_plan(plan: list[escbench.Planned], seconds: list[float | None]) -> None:
+def print_plan(plan: list[escbench.Planned], seconds: list[float | None]) -> None:
     for run in plan:
         click.echo(f"{run.id}  {run.title}: {len(run.pending)} of {len(run.folds)} folds to train")
     folds = sum(len(run.pending) for run in plan)

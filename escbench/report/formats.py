@@ -8,6 +8,8 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from escbench.errors import UserError
+
 
 @dataclass(frozen=True)
 class TableRow:
@@ -47,7 +49,8 @@ class Table:
 
 
 def typeset(tables: Iterable[Table], format: str) -> str:
-    """As "latex" or as "markdown"."""
+    if format not in ("markdown", "latex"):
+        raise UserError(f"There is no format {format!r}. Use markdown or latex.")
     return "\n".join(map(latex if format == "latex" else markdown, tables))
 
 

@@ -59,7 +59,7 @@ def _columns(lineup: Lineup, asked: Sequence[str]) -> list[_Column]:
 def _row(lineup: Lineup, method: Method, columns: list[_Column], notes: list[str]) -> TableRow:
     bold, starred = set(), set()
     for index, (name, contest, _) in enumerate(columns, 1):
-        if contest in method.results and name in metrics.names():
+        if contest and contest in method.results and name in metrics.names():
             competitor = method.results[contest]
             if lineup.is_best(contest, competitor, name):
                 bold.add(index)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from escbench.registry.choice import Choice
-from escbench.report import wording
+from escbench.report import formats, wording
 from escbench.report.document import Document, Listing
 from escbench.report.figures import scores
 from escbench.report.figures.picture import Picture
@@ -140,6 +140,10 @@ class Findings:
             "report": str(self.report),
         }
 
+    def table(self, format: str = "markdown") -> str:
+        """The report's tables as "markdown" or "latex"."""
+        return formats.typeset(self.document().tables(), format)
+
     def document(self) -> Document:
         return replace(self, entries=describe.published(self.entries))._document()
 
@@ -151,8 +155,10 @@ class Findings:
         by_class_in_paper = any(row.reported_classes for row in study.rows)
         (listings if by_class_in_paper else details).append(self._classes())
         traits, baseline = self.choice.component.traits, self.entries[study.reference]
+        name = without_paths(self.choice.label)
+        name = name.replace(self.choice.name, traits["title"] or self.choice.name, 1)
         return Document(
-            title=f"{without_paths(self.choice.label)} on {describe.dataset_title(baseline)}",
+            title=f"{name} on {describe.dataset_title(baseline)}",
             answer=self.answer,
             lead=f"{self.choice.component.summary} {describe.budget(entries)}".strip(),
             caveats=describe.caveats(entries),
@@ -195,12 +201,16 @@ class Findings:
         reported = [f"reported\n{self.titles.get(name, name)}" for name in printed]
         header = ["", f"measured\n{metric.title}", "95% interval", *contrasts.HEADER]
         header += [*(each.title for each in further), *reported]
+        highest = max(entry.score(self.metric) for entry in self.entries.values())
+        gaps = [self.differences.get((row.label, study.reference)) for row in study.rows]
         return Listing(
             metric.heading,
             header,
             rows,
             " ".join(notes),
             links=describe.pages(self.entries.values()),
+            best=[row for row, cells in enumerate(rows) if cells[1] == wording.percent(highest)],
+            significant=[row for row, gap in enumerate(gaps) if gap and gap.significant],
         )
 
     def _claims(self) -> Listing:

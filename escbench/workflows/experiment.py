@@ -17,11 +17,14 @@ def train_entries(
     runner: Runner, variants: Mapping[str, Request], seeds: Sequence[int]
 ) -> dict[str, Entry]:
     """One plan for all, in which finished folds are reused."""
+    runs = iter(runner.run(seeded(variants, seeds)))
+    return {label: group_entries([next(runs) for _ in seeds])[0] for label in variants}
+
+
+def seeded(variants: Mapping[str, Request], seeds: Sequence[int]) -> list[Request]:
     if not seeds:
         raise UserError("Name at least one seed.")
-    requests = [replace(each, seed=seed) for each in variants.values() for seed in seeds]
-    runs = iter(runner.run(requests))
-    return {label: group_entries([next(runs) for _ in seeds])[0] for label in variants}
+    return [replace(each, seed=seed) for each in variants.values() for seed in seeds]
 
 
 def report_path(out: PathLike, *names: str) -> Path:

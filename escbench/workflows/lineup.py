@@ -1,11 +1,14 @@
 """From the names that a user gives to the rows, columns and baseline of a table."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import itemgetter
+from typing import TypeGuard
 
 from escbench.errors import UserError
+from escbench.folders import PathLike
 from escbench.registry.discovery import Registry
 from escbench.report.board import Contest, contests
 from escbench.report.declarations import Declarations
@@ -21,13 +24,13 @@ from escbench.results.summary import summary
 Named = str | Entry | Run
 
 
-def is_result_path(argument: object) -> bool:
+def is_result_path(argument: object) -> TypeGuard[PathLike]:
     """A path that exists is never a name. One that does not is known by its form."""
     if not isinstance(argument, str):
         return isinstance(argument, os.PathLike)
-    bare = argument.removeprefix(IMPORTED).partition("[")[0].partition("(")[0]
-    has_form = bare.lower().endswith(".json") or "/" in bare or os.sep in bare
-    return has_form or os.path.exists(os.path.expanduser(argument))  # noqa: PTH110, PTH111 (pathlib raises if too long)
+    start = re.split(r"[ \[]", argument.removeprefix(IMPORTED))[0]
+    has_form = argument.lower().endswith(".json") or "/" in start or os.sep in start
+    return has_form or os.path.exists(argument)  # noqa: PTH110 (pathlib raises if too long)
 
 
 def runs_in(found: Iterable[Contest], named: Iterable[object] = ()) -> list[Run]:
@@ -42,11 +45,12 @@ def runs_in(found: Iterable[Contest], named: Iterable[object] = ()) -> list[Run]
 
 def retitled(runs: Iterable[Run], registry: Registry) -> Iterator[Run]:
     """With the titles and citations that their plugins state now, where those are installed."""
-    traits = {(each.kind, each.name): each.traits for each in registry.components()}
+    traits = {f"{each.kind} {each.name}": each.traits for each in registry.components()}
     for run in runs:
         credits = dict(run.about.credits)
         for role, part in run.settings.parts.items():
-            if stated := traits.get(("feature" if role == "features" else role, part.name)):
+            kind = "feature" if role == "features" else role
+            if stated := traits.get(f"{kind} {part.name}"):
                 credits[role] = Credit(title=stated["title"], citation=stated["citation"])
         yield run.model_copy(update={"about": run.about.model_copy(update={"credits": credits})})
 

@@ -11,6 +11,7 @@ import torch
 
 from escbench.arguments import OneOrMore, several
 from escbench.errors import UserError, describe
+from escbench.execution.planned import Planned
 from escbench.execution.planner import choose_parts
 from escbench.execution.request import Request
 from escbench.execution.runner import Runner
@@ -26,9 +27,11 @@ from escbench.results.entries import Entry
 from escbench.studies.declaration import Row, Study
 from escbench.studies.findings import Findings
 from escbench.training.examples import Examples
-from escbench.workflows.experiment import report_path, train_entries
+from escbench.workflows.experiment import report_path, seeded, train_entries
 from escbench.workflows.figures import pictures_of
 from escbench.workflows.setup import Setup, make_runner
+
+SEEDS = (0, 1, 2)  # with one, a verdict would ignore the noise of training
 
 
 def run_study(
@@ -38,7 +41,7 @@ def run_study(
     recipe: str | None = None,
     epochs: int | None = None,
     folds: OneOrMore[int] | None = None,
-    seeds: OneOrMore[int] = 0,
+    seeds: OneOrMore[int] = SEEDS,
     metric: str = metrics.DEFAULT,
     out: PathLike | None = None,
     **setup: Unpack[Setup],
@@ -52,9 +55,7 @@ def run_study(
     registry, choice = runner.registry, runner.registry.choose("study", name)
     record = runner.planner.corpus(os.fspath(dataset)).record
     study = build_study(choice, record)
-    chosen = None if folds is None else tuple(several(folds))
-    common = Request(study.model, os.fspath(dataset), recipe=recipe, epochs=epochs, folds=chosen)
-    variants = {row.label: row_request(row, common, registry) for row in study.rows}
+    variants = _variants(study, registry, dataset, recipe, epochs, folds)
     entries = train_entries(runner, variants, several(seeds))
     findings = Findings(
         choice=choice,
@@ -67,6 +68,37 @@ def run_study(
     )
     findings.document().write(findings.report)
     return findings
+
+
+def plan_study(
+    name: str,
+    dataset: PathLike,
+    *,
+    recipe: str | None = None,
+    epochs: int | None = None,
+    folds: OneOrMore[int] | None = None,
+    seeds: OneOrMore[int] = SEEDS,
+    **setup: Unpack[Setup],
+) -> list[Planned]:
+    """The runs that `run_study` would train or reuse, given the same arguments."""
+    runner = make_runner(**setup)
+    choice = runner.registry.choose("study", name)
+    study = build_study(choice, runner.planner.corpus(os.fspath(dataset)).record)
+    variants = _variants(study, runner.registry, dataset, recipe, epochs, folds)
+    return list({run.id: run for run in runner.plan(seeded(variants, several(seeds)))}.values())
+
+
+def _variants(
+    study: Study,
+    registry: Registry,
+    dataset: PathLike,
+    recipe: str | None,
+    epochs: int | None,
+    folds: OneOrMore[int] | None,
+) -> dict[str, Request]:
+    chosen = None if folds is None else tuple(several(folds))
+    common = Request(study.model, os.fspath(dataset), recipe=recipe, epochs=epochs, folds=chosen)
+    return {row.label: row_request(row, common, registry) for row in study.rows}
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from escbench.arguments import OneOrMore, several
 from escbench.errors import UserError
@@ -54,7 +54,7 @@ def table(
             raise UserError(f"There is no {name} {value!r}. Use {', '.join(get_args(choices))}.")
     if view == "papers" and metric != metrics.DEFAULT:
         raise UserError("Papers report accuracy, so this view has no other metric. Leave it out.")
-    given = [entries] if isinstance(entries, Named) else several(entries, repeats=True)
+    given: list[Any] = [entries] if isinstance(entries, Named) else several(entries, repeats=True)
     files = [*several(paths), *filter(is_result_path, given)]
     chosen = [each for each in given if not is_result_path(each)]
     asked, wanted = column_names(several(columns)), several(datasets)

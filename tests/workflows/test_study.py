@@ -2,6 +2,7 @@ import pytest
 
 import escbench
 from support import cli
+from support.latex import compiled
 from support.studies import QUICK, QUICK_FLAGS, write_plugin
 
 
@@ -30,6 +31,22 @@ def test_one_budget_reaches_every_row_and_a_second_report_trains_nothing(
     assert f"{masked.accuracy:.1%}" in result.stdout
     assert "1 of 5 folds only" in result.stdout
     assert str(out) in result.stderr
+
+    arguments = ["masks", "--dataset", "demo", "--plugin", plugin, *flags]
+    latex = cli("study", *arguments, "--format", "latex").stdout
+    assert latex == found.table("latex")
+    assert rf"\textbf{{{100 * max(plain.accuracy, masked.accuracy):.1f}\%}}" in latex
+    assert "1 of 5 folds only" in latex
+    assert "0 folds to train" in cli("study", *arguments, "--dry-run").stdout.splitlines()[-1]
+    compiled(latex, tmp_path)
+
+
+def test_a_dry_run_plans_three_seeds_and_trains_nothing(plugin, home):
+    result = cli("study", "masks", "--dataset", "demo", "--plugin", plugin, "--dry-run")
+    assert result.stdout.splitlines()[-1] == "6 runs, 30 folds to train"
+    plan = escbench.plan_study("masks", "demo", plugins=plugin)
+    assert [run.seed for run in plan] == [0, 1, 2] * 2
+    assert not list(home.glob("runs/*")) + list(home.glob("reports/*"))
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,8 @@ def store(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def results(store):
-    flags = ["--dataset", "demo", "--folds", 1, *QUICK_FLAGS, "--home", store, "--json"]
+    flags = ["--dataset", "demo", "--folds", 1, "--seeds", 0, *QUICK_FLAGS]
+    flags += ["--home", store, "--json"]
     with pytest.MonkeyPatch.context() as patch:
         # No study shows latency, which takes longer to measure than these runs take to train.
         patch.setattr("escbench.execution.latency.something_trains", lambda home: True)
