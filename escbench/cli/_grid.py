@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 import click
@@ -51,7 +52,7 @@ def carry_out(
     from escbench.workflows.runs import with_estimate
 
     if dry_run:
-        return _dry_run(arguments, as_json)
+        return show_plan(escbench.plan, arguments, as_json)
     try:
         with _options.plugins_aside(), starting_early(_expected_workers(**arguments)):
             runs = getattr(escbench, workflow)(**arguments)
@@ -71,22 +72,24 @@ def _expected_workers(executor: str, device: str, workers: int | None, **others:
     return (workers or folds) if device in ("auto", "cpu") else 1
 
 
-def _dry_run(arguments: dict[str, Any], as_json: bool) -> None:
+def show_plan(
+    planner: Callable[..., list[escbench.Planned]], arguments: dict[str, Any], as_json: bool
+) -> None:
     from escbench.accelerate.heap import keep_freed_memory
     from escbench.workflows.setup import Setup
 
     keep_freed_memory()  # as a worker does, or the timed steps would be slower than its steps
     with _options.plugins_aside():
-        plan = escbench.plan(**arguments)
+        plan = planner(**arguments)
         setup = {name: arguments[name] for name in Setup.__annotations__}
         seconds = escbench.training_seconds(plan, **setup)
     if as_json:
         runs = [{key: getattr(run, key) for key in _PLAN} for run in plan]
         return _options.print_json([r | {"seconds": s} for r, s in zip(runs, seconds, strict=True)])
-    return print_plan(plan, seconds)
+    return _print_plan(plan, seconds)
 
 
-def print_plan(plan: list[escbench.Planned], seconds: list[float | None]) -> None:
+def _print_plan(plan: list[escbench.Planned], seconds: list[float | None]) -> None:
     for run in plan:
         click.echo(f"{run.id}  {run.title}: {len(run.pending)} of {len(run.folds)} folds to train")
     folds = sum(len(run.pending) for run in plan)

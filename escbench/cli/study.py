@@ -4,7 +4,7 @@ import click
 
 import escbench
 from escbench.cli import _options
-from escbench.cli._grid import print_plan
+from escbench.cli._grid import show_plan
 from escbench.cli._training import training_options
 from escbench.terminal import say
 
@@ -41,9 +41,7 @@ def command(
     if as_json and format != "text":
         raise click.UsageError("Give --json or --format, not both.")
     if dry_run:
-        with _options.plugins_aside():
-            plan = escbench.plan_study(**arguments)
-        return print_plan(plan, as_json)
+        return show_plan(escbench.plan_study, arguments, as_json)
     with _options.plugins_aside():
         findings = escbench.run_study(out=out, metric=metric, **arguments)
     if format == "text":

@@ -37,13 +37,13 @@ def test_one_budget_reaches_every_row_and_a_second_report_trains_nothing(
     assert latex == found.table("latex")
     assert rf"\textbf{{{100 * max(plain.accuracy, masked.accuracy):.1f}\%}}" in latex
     assert "1 of 5 folds only" in latex
-    assert "0 folds to train" in cli("study", *arguments, "--dry-run").stdout.splitlines()[-1]
+    assert "0 folds to train" in cli("study", *arguments, "--dry-run").stdout
     compiled(latex, tmp_path)
 
 
 def test_a_dry_run_plans_three_seeds_and_trains_nothing(plugin, home):
     result = cli("study", "masks", "--dataset", "demo", "--plugin", plugin, "--dry-run")
-    assert result.stdout.splitlines()[-1] == "6 runs, 30 folds to train"
+    assert "6 runs, 30 folds to train" in result.stdout
     plan = escbench.plan_study("masks", "demo", plugins=plugin)
     assert [run.seed for run in plan] == [0, 1, 2] * 2
     assert not list(home.glob("runs/*")) + list(home.glob("reports/*"))
