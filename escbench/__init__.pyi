@@ -1,4 +1,6 @@
 from .authoring.clauses import Finding as Finding
+from .data.audio import audio_under as audio_under
+from .data.audio import load_audio as load_audio
 from .data.cache import Variant as Variant
 from .data.check import DataCheck as DataCheck
 from .data.dataset import Clip as Clip
@@ -9,8 +11,10 @@ from .data.download import download as download
 from .data.feature import Feature as Feature
 from .data.feature import Samples as Samples
 from .data.feature import Shape as Shape
+from .data.feature import sounding as sounding
 from .data.segments import Segments as Segments
 from .errors import UserError as UserError
+from .evaluation.conditions import Condition as Condition
 from .execution.planned import Planned as Planned
 from .execution.runner import RunsFailed as RunsFailed
 from .files import write_atomically as write_atomically
@@ -21,6 +25,7 @@ from .models.prediction import EventList as EventList
 from .models.prediction import Prediction as Prediction
 from .models.predictor import Predictor as Predictor
 from .registry.components import attention as attention
+from .registry.components import condition as condition
 from .registry.components import dataset as dataset
 from .registry.components import feature as feature
 from .registry.components import model as model
@@ -35,6 +40,7 @@ from .report.figures.maps import Profiles as Profiles
 from .report.figures.maps import Units as Units
 from .report.figures.picture import Picture as Picture
 from .results.dataset_record import ORIGINAL as ORIGINAL
+from .results.evaluated_entry import Evaluation as Evaluation
 from .results.reported import Reported as Reported
 from .results.run import Run as Run
 from .studies.declaration import Row as Row
@@ -61,6 +67,7 @@ from .workflows.data import load_dataset as load_dataset
 from .workflows.disk import disk_usage as disk_usage
 from .workflows.disk import free_disk as free_disk
 from .workflows.disk import remove_runs as remove_runs
+from .workflows.evaluate import evaluate as evaluate
 from .workflows.figures import figures as figures
 from .workflows.leaderboard import leaderboard as leaderboard
 from .workflows.measure import measure as measure
@@ -87,3 +94,5 @@ from .workflows.runs import summaries as summaries
 from .workflows.study import plan_study as plan_study
 from .workflows.study import run_study as run_study
 from .workflows.table import table as table
+from .workflows.wrong_clips import WrongClip as WrongClip
+from .workflows.wrong_clips import wrong_clips as wrong_clips

@@ -49,7 +49,8 @@ def test_every_public_name_exists():
 @pytest.fixture(scope="module")
 def published():
     files = sorted((ROOT / "leaderboard" / "results").glob("*.json"))
-    return dict(zip(files, escbench.verify(files), strict=True))
+    of_runs = [file for file in files if not file.name.endswith(".evaluation.json")]
+    return dict(zip(of_runs, escbench.verify(files), strict=True))
 
 
 def test_the_published_results_verify_with_their_ids_and_scores(published):

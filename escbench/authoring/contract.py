@@ -8,6 +8,7 @@ from torch import nn
 
 from escbench.authoring import sounds
 from escbench.authoring.clauses import Clause, Finding, require, try_clauses
+from escbench.authoring.condition_contract import condition_clauses
 from escbench.authoring.feature_contract import FeatureContract
 from escbench.authoring.model_contract import ModelContract
 from escbench.data.corpus import examine
@@ -43,6 +44,8 @@ def _clauses(choice: Choice, registry: Registry, folders: Folders, classes: int)
         return ModelContract(registry, classes, label).clauses()
     if kind == "dataset":
         return [Clause("clips and folds", partial(_dataset, label, registry, folders))]
+    if kind == "condition":
+        return condition_clauses(choice)
     if kind == "study":
         return [Clause("names", partial(_study, choice, registry))]
     if kind == "reported":
@@ -88,6 +91,8 @@ def _dataset(label: str, registry: Registry, folders: Folders) -> None:
 
 def _study(choice: Choice, registry: Registry) -> None:
     study = choice.build(dataset="")
+    for text in study.conditions:
+        registry.choose("condition", text)
     for row in study.rows:
         registry.choose("model", row.model or study.model)
         if row.features:

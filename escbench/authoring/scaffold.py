@@ -7,7 +7,7 @@ from string import Template
 
 from escbench.errors import UserError
 
-KINDS = ("model", "attention", "feature", "recipe", "dataset")
+KINDS = ("model", "attention", "feature", "recipe", "dataset", "condition")
 
 
 def scaffold(kind: str, name: str, package: bool) -> dict[Path, str]:

@@ -1,6 +1,6 @@
 """The options of every command that trains."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -30,13 +30,15 @@ _OPTIONS = [
     click.option(
         "--seeds", callback=_numbers, default="0", metavar="0,1,2", help="One run for each."
     ),
-    _options.device,
     click.option(
         "--precision",
         type=click.Choice(["auto", "float32", "bf16", "float16"]),
         default="auto",
         help="Of training. auto takes bf16 where the hardware has it.",
     ),
+]
+_EXECUTION_OPTIONS = [
+    _options.device,
     click.option(
         "--executor",
         type=click.Choice(["local", "inline", "slurm"]),
@@ -66,6 +68,15 @@ def training_options(command: Command) -> Command:
 
 def resource_options(command: Command) -> Command:
     """How long, where and with which folders to train."""
-    for option in reversed(_OPTIONS):
+    return _with([*_OPTIONS, *_EXECUTION_OPTIONS], command)
+
+
+def execution_options(command: Command) -> Command:
+    """Where jobs run, and with which folders."""
+    return _with(_EXECUTION_OPTIONS, command)
+
+
+def _with(options: Sequence[Callable[[Command], Command]], command: Command) -> Command:
+    for option in reversed(options):
         command = option(command)
     return command

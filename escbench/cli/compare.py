@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,7 +7,10 @@ import click
 import escbench
 from escbench.cli import _options
 from escbench.report import wording
+from escbench.report.evaluations import caveats
 from escbench.results import metrics
+from escbench.results.evaluated_entry import Evaluation
+from escbench.results.evaluation import CLEAN
 from escbench.results.portable import printable
 from escbench.results.summary import entry_scores
 
@@ -21,19 +23,26 @@ if TYPE_CHECKING:
 @click.argument("a", metavar="ENTRY")
 @click.argument("b", metavar="ENTRY")
 @_options.metric
+@click.option("--condition", help="Compare them under this condition, as `evaluate` scores it.")
+@click.option("--dataset", help="Compare them on this dataset, as `evaluate` scores it.")
 @_options.as_json
+@_options.plugins
+@_options.data
 @_options.home
-def command(a: str, b: str, metric: str, as_json: bool, home: Path | None) -> None:
+@_options.cache
+def command(a: str, b: str, metric: str, as_json: bool, **arguments: Any) -> None:
     """Test whether one entry really beats another.
 
     An entry is all seeds of a run: give an id, a unique prefix of one, or an unambiguous model
     name. The difference is the first less the second, paired recording by recording.
     """
-    result = escbench.compare(a, b, metric=metric, home=home)
+    with _options.plugins_aside():
+        result = escbench.compare(a, b, metric=metric, **arguments)
     if as_json:
         _options.print_json(
             {
                 "metric": metric,
+                "condition": getattr(result.a, "condition", CLEAN),
                 "difference": result.difference,
                 "interval": result.interval,
                 "p_value": result.p_value,
@@ -56,7 +65,7 @@ def _plain(entry: Entry, metric: str) -> dict[str, Any]:
         **entry_scores(entry, metric),
         "seeds": entry.seeds,
         "folds": entry.fold_numbers,
-        "caveats": wording.entry_caveats(entry),
+        "caveats": caveats(entry),
     }
 
 
@@ -66,13 +75,15 @@ def _report(result: Comparison) -> list[str]:
     lines = []
     for side, entry in ("A", result.a), ("B", result.b):
         seeds = wording.plural(len(entry.runs), "seed")
+        if isinstance(entry, Evaluation):
+            seeds = f"{entry.condition}, {seeds}"
         lines += [
             printable(f"{side}  {entry.about.title} on {entry.dataset.name}, {seeds}"),
             *(
                 f"   {each.title} {wording.entry_score(entry, each.name)}"
                 for each in wording.shown_metrics(entry, result.metric)
             ),
-            *(printable(f"   {note}") for note in wording.entry_caveats(entry)),
+            *(printable(f"   {note}") for note in caveats(entry)),
         ]
     low, high = (wording.points(each, 2) for each in result.interval)
     better = "A" if result.difference > 0 else "B"

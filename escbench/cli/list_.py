@@ -14,8 +14,8 @@ from escbench.cli import _options
 def command(kind: str | None, as_json: bool, plugins: tuple[str, ...]) -> None:
     """List what is installed, and the plugins that failed to load.
 
-    KIND is model, attention, feature, recipe, dataset, study or reported. The exit status is 1 if
-    two plugins of one kind share a name.
+    KIND is model, attention, feature, recipe, dataset, condition, study or reported. The exit
+    status is 1 if two plugins of one kind share a name.
     """
     with _options.plugins_aside():
         found = escbench.catalogue(kind, plugins=plugins)

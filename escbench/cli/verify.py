@@ -1,6 +1,5 @@
 import click
 
-import escbench
 from escbench.cli import _options
 
 
@@ -15,7 +14,8 @@ def command(paths: tuple[str, ...], plugins: tuple[str, ...]) -> None:
     """
     from escbench.cli._runs import print_runs
     from escbench.report.wording import plural
+    from escbench.workflows.publish import verified
 
-    runs = escbench.verify(paths, plugins=plugins)
+    runs, evaluations = verified(paths, plugins)
     print_runs(runs, as_json=False)
-    click.echo(f"Verified {plural(len(runs), 'result file')}.", err=True)
+    click.echo(f"Verified {plural(len(runs) + len(evaluations), 'result file')}.", err=True)

@@ -79,6 +79,9 @@ def load(path: Path, rate: int, seconds: float | None = None) -> np.ndarray:
         return waveform(source, rate, seconds)
 
 
+load_audio = load  # its public name
+
+
 def cuts(
     path: Path,
     rate: int,
@@ -204,6 +207,15 @@ def is_audio(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return bool(_SIGNATURE.match(file.read(48)))
+
+
+def audio_under(folder: Path) -> list[Path]:
+    """The audio files at any depth of a folder, in order. Hidden ones are left out."""
+    top = Path(folder).expanduser()
+    shown = (path for path in top.rglob("*") if "/." not in f"/{path.relative_to(top).as_posix()}")
+    if not (found := sorted(path for path in shown if not path.is_dir() and is_audio(path))):
+        raise UserError(f"There is no audio in {folder}. Give audio files, or a folder of them.")
+    return found
 
 
 def _blocks(path: Path) -> Generator[Block, None, None]:

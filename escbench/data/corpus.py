@@ -19,12 +19,21 @@ from escbench.terminal import say
 _SHOWN = 10  # leaks
 
 
-def open_corpus(text: PathLike, registry: Registry, folders: Folders) -> Corpus:
-    """`text` names a plugin, a folder of class folders, a manifest or a copy of a known dataset."""
+def open_corpus(
+    text: PathLike, registry: Registry, folders: Folders, to_train: bool = True
+) -> Corpus:
+    """`text` names a plugin, a folder of class folders, a manifest or a copy of a known dataset.
+
+    Unless it is opened `to_train` on, its folds do not matter and may leak.
+    """
     corpus, report = examine(text, registry, folders, thorough=False)
     if bad := report.bad_files:
         listing = "".join(f"\n  {path} {fault}." for path, fault in bad.items())
         raise UserError(f"{len(bad):,} of the files of {report.dataset} cannot be used:{listing}")
+    path, options = sources.locate(os.fspath(text), isinstance(text, str), registry)
+    corpus = replace(corpus, location=spell(str(path), options.values) if path else "")
+    if not to_train:
+        return corpus
     if not report.ok:
         listing = "".join(f"\n  {leak}" for leak in report.leaks[:_SHOWN])
         raise UserError(

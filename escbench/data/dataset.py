@@ -53,6 +53,7 @@ class Corpus:
     argument: str  # what to give `--dataset` to get it again, with no local folder in it
     cuts: Sequence[Cut] = ()  # empty if every clip is a whole file
     sounds: Sequence[audio.Sound] = ()  # of each clip's file; empty if the files were not decoded
+    location: str = ""  # the local path, with its options, that it was opened by, if any
 
     @property
     def clip_seconds(self) -> float | None:

@@ -96,7 +96,7 @@ class Frames(NamedTuple):
 
 def extract(feature: Feature, waveform: np.ndarray) -> Frames:
     """The one path from audio to features. A clip goes alone, so that no other can affect it."""
-    start, end = _sounding(waveform)
+    start, end = sounding(waveform)
     if len(waveform) <= _COPIED:
         missing = max(0, round(SHORTEST_SECONDS * feature.rate) - len(waveform))
         waveform = np.pad(waveform, (0, missing))
@@ -119,13 +119,13 @@ def extract(feature: Feature, waveform: np.ndarray) -> Frames:
     return Frames(values, (first, min(last, len(values))))
 
 
-def _sounding(waveform: np.ndarray) -> tuple[int, int]:
+def sounding(waveform: np.ndarray) -> tuple[int, int]:
     """The samples between leading and trailing digital silence; all of them if it is silent."""
 
     def silent_samples(wave: np.ndarray) -> int:
         for at in range(0, len(wave), _SEARCHED):
-            if (sounding := np.abs(wave[at : at + _SEARCHED]) > SILENCE).any():
-                return at + int(sounding.argmax())
+            if (is_sound := np.abs(wave[at : at + _SEARCHED]) > SILENCE).any():
+                return at + int(is_sound.argmax())
         return 0
 
     return silent_samples(waveform), len(waveform) - silent_samples(waveform[::-1])

@@ -7,8 +7,8 @@ from pathlib import Path
 import loky
 
 from escbench.execution import latency
-from escbench.execution.jobs import Job
 from escbench.execution.request import Resources
+from escbench.execution.runnable import AnyJob
 from escbench.execution.worker import Failure
 from escbench.registry.discovery import Registry
 from escbench.results.latency import Latency
@@ -17,7 +17,7 @@ from escbench.results.settings import Precision
 from escbench.terminal import say
 from escbench.training.devices import choose_devices, choose_precision
 
-Outcome = tuple[Job, Failure | None]
+Outcome = tuple[AnyJob, Failure | None]
 
 
 class Executor(ABC):
@@ -36,7 +36,7 @@ class Executor(ABC):
         return 1
 
     @abstractmethod
-    def run(self, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
+    def run(self, jobs: Sequence[AnyJob]) -> Generator[Outcome[AnyJob], None, None]:
         """Each job as it ends. Closing the generator stops those that have not."""
 
     def close(self) -> None:  # noqa: B027 (most executors hold nothing)

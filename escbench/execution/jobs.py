@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import NamedTuple
 
 import filelock
@@ -64,6 +65,18 @@ class Job(ABC):
     def seed(self) -> int:
         """Each fold has its own, so that it gives one result alone and among others."""
         return int(digest([self.run.seed, self.fold]), 16) >> 1
+
+    @property
+    def wave(self) -> str:
+        return self.run.entry
+
+    @property
+    def precision(self) -> str:
+        return self.run.settings.precision
+
+    @property
+    def log(self) -> Path:
+        return self.run.files.scratch(self.fold) / "error.log"
 
     def __call__(self, slot: Slot) -> None:
         with filelock.FileLock(self.run.files.lock(self.fold)):

@@ -10,12 +10,12 @@ import loky
 import torch
 
 from escbench.execution.executor import Executor, Outcome
-from escbench.execution.jobs import Job
 from escbench.execution.processes import end_unused, new_process, room_for_workers
 from escbench.execution.request import Resources
+from escbench.execution.runnable import AnyJob
 from escbench.execution.worker import MEMORY_CURE, Failure, run_together
 
-Wave = Sequence[Job]  # what one worker runs at once
+Wave = Sequence[AnyJob]  # what one worker runs at once
 
 _FOLDS_A_GPU = 10
 _DIED = Failure(
@@ -27,7 +27,7 @@ _DIED = Failure(
 class InProcess(Executor):
     """One job at a time, unless `workers` asks for several on a GPU. Ctrl-C waits for those."""
 
-    def run(self, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
+    def run(self, jobs: Sequence[AnyJob]) -> Generator[Outcome[AnyJob], None, None]:
         device = self.devices[0]
         for wave in _waves(jobs, (self.resources.workers or 1) if device.type == "cuda" else 1):
             yield from zip(wave, run_together(wave, device), strict=True)
@@ -43,7 +43,7 @@ class Workers(Executor):
         super().__init__(resources, home)
         self._idle: list[_Worker] = []
 
-    def run(self, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
+    def run(self, jobs: Sequence[AnyJob]) -> Generator[Outcome[AnyJob], None, None]:
         again = []
         for job, failure in self._run_waves(*self._schedule(jobs)):
             if failure and failure.crowded and len(jobs) > 1:
@@ -63,7 +63,9 @@ class Workers(Executor):
         self._idle = []
         end_unused()
 
-    def _schedule(self, jobs: Sequence[Job]) -> tuple[list[Wave], list[torch.device], int]:
+    def _schedule(
+        self, jobs: Sequence[AnyJob]
+    ) -> tuple[list[Wave[AnyJob]], list[torch.device], int]:
         """The waves, a device for each worker, and how many more workers may start near the end."""
         devices, workers = self.devices, self.resources.workers
         if devices[0].type == "cuda":
@@ -78,10 +80,10 @@ class Workers(Executor):
         return _waves(jobs, 1), devices * count, spare
 
     def _run_waves(
-        self, waves: Sequence[Wave], devices: Sequence[torch.device], spare: int
-    ) -> Iterator[Outcome]:
+        self, waves: Sequence[Wave[AnyJob]], devices: Sequence[torch.device], spare: int
+    ) -> Iterator[Outcome[AnyJob]]:
         pending, free = deque(waves), list(devices[: len(waves)])
-        running: dict[Future[list[Failure | None]], tuple[_Worker, Wave]] = {}
+        running: dict[Future[list[Failure | None]], tuple[_Worker, Wave[AnyJob]]] = {}
         try:
             while pending or running:
                 while pending and (free or len(pending) + len(running) <= len(devices) + spare):
@@ -110,10 +112,10 @@ class Workers(Executor):
         return _Worker(device)
 
 
-def _waves(jobs: Sequence[Job], lanes: int) -> list[Wave]:
+def _waves(jobs: Sequence[AnyJob], lanes: int) -> list[Wave[AnyJob]]:
     """Folds and seeds of one entry go together, in waves of even size."""
-    waves: list[Wave] = []
-    for _, group in itertools.groupby(jobs, lambda job: job.run.entry):
+    waves: list[Wave[AnyJob]] = []
+    for _, group in itertools.groupby(jobs, lambda job: job.wave):
         alike = list(group)
         count = -(-len(alike) // lanes)
         waves += [alike[first::count] for first in range(count)]

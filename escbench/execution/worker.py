@@ -11,7 +11,8 @@ import torch
 
 from escbench.accelerate.heap import return_freed_memory
 from escbench.errors import UserError, describe
-from escbench.execution.jobs import Job, Slot
+from escbench.execution.jobs import Slot
+from escbench.execution.runnable import Runnable
 from escbench.threads import limited_threads
 from escbench.training.devices import reproducible
 
@@ -26,7 +27,7 @@ class Failure:
     crowded: bool = False  # the job may pass when it has the machine to itself
 
 
-def run_together(jobs: Sequence[Job], device: torch.device) -> list[Failure | None]:
+def run_together(jobs: Sequence[Runnable], device: torch.device) -> list[Failure | None]:
     """On a GPU the jobs share the card at once. A CPU takes one job at a time."""
     return_freed_memory()
     with limited_threads(jobs[0].threads), reproducible(device):
@@ -41,7 +42,7 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, exhausted) or "allocate memory" in str(error)
 
 
-def _attempt(job: Job, device: torch.device, lanes: int) -> Failure | None:
+def _attempt(job: Runnable, device: torch.device, lanes: int) -> Failure | None:
     try:
         job(Slot(device, lanes))
     except UserError as error:
@@ -51,8 +52,7 @@ def _attempt(job: Job, device: torch.device, lanes: int) -> Failure | None:
             return Failure(f"Out of memory. {MEMORY_CURE}", crowded=True)
         if isinstance(error, OSError) and error.errno == errno.ENOSPC:
             return Failure("The disk is full. Free space (see `escbench disk`), then run again.")
-        log = job.run.files.scratch(job.fold) / "error.log"
         with suppress(OSError):
-            log.write_text(traceback.format_exc(), encoding="utf-8")
-        return Failure(f"{describe(error)}. Details: {log}", crowded=lanes > 1)
+            job.log.write_text(traceback.format_exc(), encoding="utf-8")
+        return Failure(f"{describe(error)}. Details: {job.log}", crowded=lanes > 1)
     return None

@@ -44,6 +44,7 @@ class Local(Record):
 
     plugins: dict[str, str]  # the `--plugin` file of each component, by its title
     paths: dict[str, str]  # by their tokens
+    dataset: str = ""  # where it was, if it was given as a path
 
     @classmethod
     def beside(cls, weights: Path) -> Self:
@@ -54,7 +55,10 @@ class Local(Record):
 
     def registry(self, plugins: Plugin | Iterable[Plugin]) -> Registry:
         """The given and installed plugins, and the remembered files that define what they lack."""
-        registry = Registry(plugins)
+        return self.completing(Registry(plugins))
+
+    def completing(self, registry: Registry) -> Registry:
+        """The registry, with the remembered files that define what it lacks."""
         present = {each.title for each in registry.components()}
         files = sorted({file for title, file in self.plugins.items() if title not in present})
         if gone := [file for file in files if not Path(file).is_file()]:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import torch
 from torch import Tensor
 
+from escbench.data.segments import Segments
 from escbench.errors import UserError
 from escbench.training.examples import Examples, Spans
 from escbench.training.fitting import Training
@@ -38,9 +39,7 @@ class Classifier(ABC):
     def label(self, spans: Spans, batch_values: int | None = None) -> "Verdict":
         batches = spans.batches(batch_values)
         segments = torch.cat([self.predict(batch) for batch in batches]).float().cpu()
-        if not segments.isfinite().all():
-            raise UserError("The model's predictions are not finite. Try a lower learning rate.")
-        return Verdict(segments, *spans.rule.combine(segments, spans.segments[:, 0]))
+        return verdict_on(segments, spans.segments[:, 0], spans.rule)
 
     def score(self, examples: Examples) -> float:
         """The share of clips that are labelled correctly."""
@@ -52,3 +51,10 @@ class Verdict(NamedTuple):
     segments: Tensor  # [segments, classes]
     rows: Tensor  # [clips]
     clips: Tensor  # [clips, classes]
+
+
+def verdict_on(segments: Tensor, rows: Tensor, rule: Segments) -> Verdict:
+    """From each segment's probabilities, and the row that it was cut from."""
+    if not segments.isfinite().all():
+        raise UserError("The model's predictions are not finite. Try a lower learning rate.")
+    return Verdict(segments, *rule.combine(segments, rows))

@@ -44,7 +44,7 @@ def probe(pipeline: Pipeline, choice: Choice | None, recipe: Recipe | None, clas
         classifier = pipeline.classifier(classes)
         settings = blueprint(pipeline, classifier, choice, recipe)
         response = {
-            f"view {name}": _sketch(extract(feature, sweep(_SECONDS, feature.rate)).values)
+            f"view {name}": sketch(extract(feature, sweep(_SECONDS, feature.rate)).values)
             for name, feature in pipeline.features.items()
         }
         response |= _model_response(pipeline, classifier)
@@ -99,15 +99,15 @@ def _model_response(pipeline: Pipeline, classifier: Classifier) -> Response:
     }
     try:
         if isinstance(classifier, Network):
-            return {"network": _sketch(_logits(classifier.module, views))}
+            return {"network": sketch(_logits(classifier.module, views))}
         if isinstance(classifier, Estimator):
-            return {"description": _sketch(classifier.describe(views))}
+            return {"description": sketch(classifier.describe(views))}
     except (RuntimeError, ValueError, TypeError, IndexError) as error:
         raise UserError(f"{pipeline.model.label} fails on noise: {describe(error)}") from error
     # Any other classifier can answer only once it is fitted.
     held = [each for each in vars(classifier).values() if isinstance(each, Tensor)]
     held += [each for module in _modules_of(classifier) for each in module.parameters()]
-    return {"start": _sketch(torch.cat([torch.zeros(1), *(each.flatten() for each in held)]))}
+    return {"start": sketch(torch.cat([torch.zeros(1), *(each.flatten() for each in held)]))}
 
 
 def _logits(module: nn.Module, views: Mapping[str, Tensor]) -> Tensor:
@@ -129,7 +129,7 @@ def _recipe_response(recipe: Recipe, rate: int) -> Response:
     return response | {"schedule": _rounded([recipe.schedule(at / 16) for at in range(16)])}
 
 
-def _sketch(values: Tensor) -> list[float]:
+def sketch(values: Tensor) -> list[float]:
     """A few sums with fixed random signs, which move about as far as the values do."""
     flat = values.detach().double().flatten().numpy()
     signed = flat * (np.random.RandomState(0).randint(2, size=len(flat), dtype=np.int8) - 0.5)

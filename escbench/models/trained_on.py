@@ -28,6 +28,7 @@ _WITNESS_SAMPLES = 128
 _AGREEING_SIGNS = 0.85  # unrelated sounds agree in about half
 _NUMBER = re.compile(r"\d{1,18}")
 _DATE = re.compile(r"(?<!\d)(19|20)\d\d[-_.]?(0[1-9]|1[0-2])[-_.]?[0-3]\d")
+_RECORDINGS_A_CLASS = 2
 _FEWEST_COUNTED = 4  # fewer numbers than this cannot show that they count up
 
 
@@ -83,8 +84,11 @@ class TrainedOn(Stored):
 
     @classmethod
     def _by_name(cls, record: DatasetRecord, clips: Sequence[int]) -> Self:
-        catalogues = _catalogued(record.clips), _catalogued(record.groups)
-        numbers = {names[clip] for names in catalogues for clip in clips}
+        numbers = set()
+        for names in map(_catalogued, (record.clips, record.groups)):
+            # Fewer may stand for the classes, a year or a sample rate, and not for recordings.
+            if len(set(names)) >= _RECORDINGS_A_CLASS * len(record.classes):
+                numbers |= {names[clip] for clip in clips}
         return cls(
             dataset=record.title,
             clips=_pack(_stem(record.clips[clip]) for clip in clips),

@@ -68,7 +68,8 @@ class TrainedModel:
         files = {
             c.component.title: str(f) for c in pipeline.choices for f in registry.files_of([c])
         }
-        return cls(card, pipeline, classifier, Local(plugins=files, paths=paths), registry)
+        local = Local(plugins=files, paths=paths, dataset=corpus.location)
+        return cls(card, pipeline, classifier, local, registry)
 
     def save(self, path: Path) -> None:
         tensors = self.classifier.state() | {_RESPONSE: self._response()}
@@ -76,16 +77,23 @@ class TrainedModel:
         copies = {
             k: v.detach().to("cpu", copy=True, memory_format=layout) for k, v in tensors.items()
         }
-        if self.local.plugins or self.local.paths:
+        if self.local.plugins or self.local.paths or self.local.dataset:
             paths = Local.beside(path).paths | self.local.paths  # a tuned run's folds may differ
-            local = Local(plugins=self.local.plugins, paths=paths)
+            local = self.local.model_copy(update={"paths": paths})
             write_atomically(path.with_name(LOCAL), local.model_dump_json())
         card = self.card.model_dump_json()
         metadata = {"escbench": card, "checksum": checksum(card, copies)}
         write_atomically(path, safetensors.torch.save(copies, metadata))
 
     @classmethod
-    def load(cls, path: Path, registry: Registry, device: torch.device, own: bool = True) -> Self:
+    def load(
+        cls,
+        path: Path,
+        registry: Registry,
+        device: torch.device,
+        own: bool = True,
+        quiet: bool = False,
+    ) -> Self:
         """Unless it is one of our `own` runs, nothing that lies beside the file is read."""
         card, tensors = read_weights(path)
         local = Local.beside(path) if own else Local(plugins={}, paths={})
@@ -96,7 +104,7 @@ class TrainedModel:
         for encoder in pipeline.encoders:
             encoder.to(device)
         model = cls._restore(card, tensors, pipeline, local, registry, device)
-        if edited := _edited(card, pipeline):
+        if not quiet and (edited := _edited(card, pipeline)):
             say(f"{edited}. It gives the same answers as then on a test signal.")
         return model
 
@@ -104,7 +112,7 @@ class TrainedModel:
         """Another fold of the same run. The two share their pipeline, unless a search chose it."""
         card, tensors = read_weights(path)
         if any(getattr(card, part) != getattr(self.card, part) for part in _PARTS):
-            return self.load(path, self.registry, device)
+            return self.load(path, self.registry, device, quiet=True)
         return self._restore(card, tensors, self.pipeline, self.local, self.registry, device)
 
     @classmethod

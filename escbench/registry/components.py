@@ -23,7 +23,9 @@ from escbench.registry.names import NAME
 if TYPE_CHECKING:
     from escbench.data.segments import Segments
 
-Kind = Literal["model", "attention", "feature", "recipe", "dataset", "study", "reported"]
+Kind = Literal[
+    "model", "attention", "feature", "recipe", "dataset", "condition", "study", "reported"
+]
 Builder = TypeVar("Builder", bound=Callable[..., Any])
 Value = TypeVar("Value")
 Trait: TypeAlias = Value | Callable[..., Value]
@@ -34,6 +36,7 @@ GIVEN: dict[Kind, tuple[str, ...]] = {
     "feature": ("base",),
     "recipe": ("dataset",),
     "dataset": ("root", "cache"),
+    "condition": (),
     "study": ("dataset",),
     "reported": (),
 }
@@ -221,6 +224,11 @@ def dataset(
         fingerprint=fingerprint,
         recognise=recognise,
     )
+
+
+def condition(name: str, *, title: str = "", citation: str = "") -> Callable[[Builder], Builder]:
+    """Declare a way to corrupt test clips: a builder of a `Condition`."""
+    return _declare("condition", name, title=title, citation=citation)
 
 
 def study(

@@ -66,6 +66,29 @@ class Estimate:
             least_variance=_least_variance(parts.labelled, metric),
         )
 
+    @classmethod
+    def of_sum(
+        cls,
+        terms: Sequence[tuple[float, Sequence[Answers]]],
+        dataset: DatasetRecord,
+        metric: Metric,
+    ) -> Self:
+        """Of a weighted sum of scores that the same seeds got on the same clips.
+
+        It is for `PairedTests`. Its `interval` means nothing, since the sum need not be a share.
+        """
+        weights = np.array([weight for weight, _ in terms])
+        each = [[cls.of([seed], dataset, metric) for seed in seeds] for _, seeds in terms]
+        scores = weights @ [[seed.score for seed in seeds] for seeds in each]
+        influence = np.tensordot(weights, [[s.influence for s in seeds] for seeds in each], 1)
+        return replace(
+            each[0][0],
+            score=float(scores.mean()),
+            seeds=len(scores),
+            influence=influence.mean(axis=0),
+            seed_noise=_seed_noise(scores.tolist(), influence),
+        )
+
     def borrowing(self, variance: float) -> Self:
         """With this variance between seeds, if it has one seed and so none of its own."""
         return replace(self, seed_noise=Noise(variance, np.inf)) if self.seeds == 1 else self

@@ -8,6 +8,7 @@ RUN_FOLDER = re.compile(r"[0-9a-f]{16}")
 FOLD_FILE = re.compile(r"fold-(?P<fold>-?\d+)\.(?P<kind>json|safetensors|unfinished|lock)")
 LOCAL = "local.json"  # the paths of a run's plugins, which are kept out of its weights
 RESPONSE = "response.json"
+EVALUATION = ".evaluation.json"  # ends the name of every evaluation file, exported ones too
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class RunFiles:
 def imported_folder(home: Path) -> Path:
     """Where other people's results are kept, apart from anything that a run reuses."""
     return home / "imported"
+
+
+def imported_evaluations(home: Path) -> Path:
+    return imported_folder(home) / "evaluations"
 
 
 def database_file(home: Path) -> Path:

@@ -1,7 +1,7 @@
 """Read result files, which may be damaged or come from anyone. They are only parsed as JSON."""
 
 import codecs
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import pydantic_core
 from escbench.errors import UserError
 from escbench.results import format_1
 from escbench.results.dataset_record import DatasetRecord
-from escbench.results.fold import Fold
+from escbench.results.fold import Fold, Predictions
 from escbench.results.record import index_into
 from escbench.results.run import FORMAT, Run
 
@@ -26,11 +26,11 @@ def read_run(path: Path, check: Callable[[Run], None] = lambda run: None) -> Run
 
     `check` comes before the file's scores and checksum are tested, as it can name a cause.
     """
-    content = _json(path)
+    content = read_json(path)
     run = _parsed(content)
     check(run)
     for fold in run.folds:
-        _check_accuracy(fold, run.dataset)
+        check_accuracy(fold.fold, fold, run.dataset.labels)
     if content["format"] > 1:
         if content.get("checksum") != run.checksum:
             raise UserError("it does not fit its checksum: a prediction or an option was changed")
@@ -42,11 +42,11 @@ def read_run(path: Path, check: Callable[[Run], None] = lambda run: None) -> Run
 def read_fold(path: Path, dataset: DatasetRecord) -> Fold | None:
     """A finished fold of a local run, unless its file is absent or damaged."""
     try:
-        content = _json(path)
+        content = read_json(path)
         fold = Fold.model_validate(content)
         if not index_into(fold.clips, dataset.clips):
             return None
-        _check_accuracy(fold, dataset)
+        check_accuracy(fold.fold, fold, dataset.labels)
     except (UserError, pydantic.ValidationError):
         return None
     return fold if content.get("checksum", fold.checksum) == fold.checksum else None
@@ -62,7 +62,7 @@ def share_datasets(runs: Iterable[Run]) -> list[Run]:
     return shared
 
 
-def _json(path: Path) -> Any:
+def read_json(path: Path) -> Any:
     try:
         text = path.read_bytes().removeprefix(codecs.BOM_UTF8)
         return pydantic_core.from_json(text, allow_inf_nan=False)
@@ -84,19 +84,24 @@ def _parsed(content: Any) -> Run:
     try:
         return _UPGRADES[version](content | {"imported": False})
     except pydantic.ValidationError as error:
-        first = error.errors(include_url=False, include_input=False)[0]
-        place = ".".join(repr(each).strip("'") for each in first["loc"])
-        cause = first["msg"].removeprefix("Value error, ")
-        raise UserError(f"{place}: {cause}" if place else cause) from None
+        raise UserError(first_fault(error)) from None
     except (KeyError, TypeError, AttributeError):  # an upgrade met something of another shape
         raise UserError(f"it lacks the settings or the dataset of format {version}") from None
 
 
-def _check_accuracy(fold: Fold, dataset: DatasetRecord) -> None:
-    accuracy = fold.correct(dataset.labels) / len(fold.clips) if fold.clips else None
+def first_fault(error: pydantic.ValidationError) -> str:
+    first = error.errors(include_url=False, include_input=False)[0]
+    place = ".".join(repr(each).strip("'") for each in first["loc"])
+    cause = first["msg"].removeprefix("Value error, ")
+    return f"{place}: {cause}" if place else cause
+
+
+def check_accuracy(number: int, fold: Predictions, labels: Sequence[int]) -> None:
+    """`labels` are those of all the dataset's clips."""
+    accuracy = fold.correct(labels) / len(fold.clips) if fold.clips else None
     if not _agree(fold.accuracy, accuracy):
         raise UserError(
-            f"fold {fold.fold} states an accuracy of {fold.accuracy or 0:.4%}, but its predictions "
+            f"fold {number} states an accuracy of {fold.accuracy or 0:.4%}, but its predictions "
             f"score {accuracy or 0:.4%}: the score or a prediction was edited"
         )
 

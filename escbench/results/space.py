@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import Literal
 
 from escbench.results.layout import (
+    EVALUATION,
     FOLD_FILE,
     LOCAL,
     RESPONSE,
     RUN_FOLDER,
     RunFiles,
     database_file,
+    imported_evaluations,
     imported_folder,
 )
 
@@ -24,6 +26,7 @@ Use = Literal["results", "weights", "checkpoints", "cache"]
 
 _PARTIAL = re.compile(r"\.(?P<name>.+)\.[0-9a-f]{32}\.partial")  # left by a killed writer
 _IMPORTED = re.compile(r"[0-9a-f]{16}-[0-9a-f]{8}\.json")
+_EVALUATION = re.compile(r"[0-9a-f]{16}(-[0-9a-f]{16})*" + re.escape(EVALUATION))
 _CACHED = re.compile(r"(?P<key>[0-9a-f]{16})\.(f32|json)")
 _USES: dict[str, Use] = {"safetensors": "weights", "unfinished": "checkpoints"}
 
@@ -76,10 +79,18 @@ def home_items(home: Path) -> Iterator[OwnFile]:
     for path in imported_folder(home).glob("*"):
         if _IMPORTED.fullmatch(path.name):
             yield OwnFile(path, "results")
+    yield from imported_evaluation_items(home)
     for folder in slurm_folder(home).glob("*"):
         if RUN_FOLDER.fullmatch(folder.name):
             yield OwnFile(folder, "checkpoints", lock=slurm_lock(folder))
     yield OwnFile(database_file(home), "results")
+
+
+def imported_evaluation_items(home: Path, run: str = "") -> Iterator[OwnFile]:
+    """Those of the imported run with this id, or of all."""
+    for path in imported_evaluations(home).glob(f"{run}*"):
+        if _EVALUATION.fullmatch(path.name):
+            yield OwnFile(path, "results")
 
 
 def run_items(files: RunFiles) -> Iterator[OwnFile]:
@@ -89,7 +100,12 @@ def run_items(files: RunFiles) -> Iterator[OwnFile]:
         if fold := FOLD_FILE.fullmatch(name):
             use = "checkpoints" if partial else _USES.get(fold["kind"], "results")
             yield OwnFile(path, use, files.id, files.lock(int(fold["fold"])))
-        elif name in (files.result.name, RESPONSE, LOCAL, "run.lock"):  # the last is format 1's
+        elif _EVALUATION.fullmatch(name) or name in (
+            files.result.name,
+            RESPONSE,
+            LOCAL,
+            "run.lock",
+        ):
             yield OwnFile(path, "results", files.id)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from escbench.errors import UserError
 from escbench.results.dataset_record import DatasetRecord
-from escbench.results.fold import Fold
+from escbench.results.fold import Fold, Predictions
 from escbench.results.reading import ROUNDING, read_run
 from escbench.results.run import Run
 from escbench.results.settings import entry_id, run_id
@@ -26,15 +26,19 @@ def verified_run(path: Path, known: Mapping[str, str]) -> Run:
 
     `known` maps the names of datasets to their fingerprints. No audio is needed.
     """
+    check_size(path)
+    return read_run(path, partial(_check, known=known))
+
+
+def check_size(path: Path) -> None:
     if (size := path.stat().st_size) > MAX_BYTES:
         raise UserError(
             f"it holds {size / 1e6:,.0f} MB; the limit on a result file is {MAX_BYTES / 1e6:.0f} MB"
         )
-    return read_run(path, partial(_check, known=known))
 
 
 def _check(run: Run, known: Mapping[str, str]) -> None:
-    _check_dataset(run.dataset, known)
+    check_dataset(run.dataset, known)
     if run.entry != entry_id(run.settings, run.dataset):
         raise UserError(
             "its entry id does not fit its contents: a setting, or a clip, label or fold of the "
@@ -54,10 +58,10 @@ def _check(run: Run, known: Mapping[str, str]) -> None:
     for fold in run.folds:
         if not run.protocol.shuffles:
             _check_scored_clips(fold, run)
-        _check_probabilities(fold, len(run.dataset.classes))
+        check_probabilities(fold.fold, fold, len(run.dataset.classes))
 
 
-def _check_dataset(dataset: DatasetRecord, known: Mapping[str, str]) -> None:
+def check_dataset(dataset: DatasetRecord, known: Mapping[str, str]) -> None:
     for what, names in ("clip", dataset.clips), ("class", dataset.classes):
         if (name := _repeated(names)) is not None:
             raise UserError(f"the {what} {name!r} is repeated in the dataset")
@@ -106,11 +110,12 @@ def _check_shuffled_clips(run: Run) -> None:
         raise UserError(f"the clip {names[min(missing)]!r} is missing: it was dropped")
 
 
-def _check_probabilities(fold: Fold, classes: int) -> None:
-    shares = [*fold.confidence, fold.segment_accuracy or 0, fold.seen_share or 0]
+def check_probabilities(number: int, fold: Predictions, classes: int) -> None:
+    seen = fold.seen_share if isinstance(fold, Fold) else None
+    shares = [*fold.confidence, fold.segment_accuracy or 0, seen or 0]
     if min(shares) < 0 or max(shares) > 1 + ROUNDING:
-        raise UserError(f"fold {fold.fold} has a confidence or a share that is not within 0 to 1")
-    fault = UserError(f"fold {fold.fold} has probabilities that do not fit its predictions")
+        raise UserError(f"fold {number} has a confidence or a share that is not within 0 to 1")
+    fault = UserError(f"fold {number} has probabilities that do not fit its predictions")
     try:
         probabilities = fold.probabilities
     except ValueError:

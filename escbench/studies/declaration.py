@@ -40,6 +40,7 @@ class Study:
     source: str = ""  # where the reported figures are printed
     baseline: str = ""  # the row that the others are compared with; by default the first
     drawn: Sequence[str] = ()  # the rows whose own figures are shown
+    conditions: Sequence[str] = ()  # under which every row is scored too, as by `evaluate`
     # Further tables and figures, from the baseline's training examples of one fold.
     exhibits: Callable[[Examples], Iterable[Listing | Picture]] | None = None
 

@@ -18,6 +18,7 @@ from escbench.results.entries import Entry
 from escbench.results.portable import without_paths
 from escbench.studies import contrasts, describe
 from escbench.studies.declaration import Study
+from escbench.studies.robustness import Robustness
 
 NO_VERDICT = "no verdict"
 _PREDICATES = {
@@ -37,6 +38,7 @@ class Findings:
     exhibits: Sequence[Listing | Picture]
     report: Path
     metric: str = metrics.DEFAULT
+    robustness: Robustness | None = None  # if the study has conditions
 
     def __repr__(self) -> str:
         return f"<Findings of {self.choice.label} on {self.dataset.name}: {self.report}>"
@@ -74,6 +76,8 @@ class Findings:
     @property
     def answer(self) -> str:
         """The conclusion, in a sentence."""
+        if self.robustness:
+            return self.robustness.answer
         claims = {claim: self.verdict(*claim) for claim in self.study.claims}
         if not claims:
             return self._best_row()
@@ -136,6 +140,7 @@ class Findings:
             "answer": self.answer,
             "rows": rows,
             "claims": claims,
+            "conditions": self.robustness and self.robustness.summary(),
             "tables": [asdict(each) for each in self.exhibits if isinstance(each, Listing)],
             "report": str(self.report),
         }

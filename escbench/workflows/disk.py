@@ -13,8 +13,15 @@ from escbench.arguments import several
 from escbench.errors import UserError
 from escbench.folders import Folders, PathLike
 from escbench.results.layout import RunFiles
-from escbench.results.space import OwnFile, Use, cache_items, home_items, run_items
-from escbench.results.store import Indexed, Store
+from escbench.results.space import (
+    OwnFile,
+    Use,
+    cache_items,
+    home_items,
+    imported_evaluation_items,
+    run_items,
+)
+from escbench.results.store import IMPORTED, Indexed, Store
 from escbench.terminal import say
 
 FREEABLE = ("cache", "checkpoints", "weights")
@@ -100,7 +107,12 @@ def remove_runs(runs: str | Iterable[str], *, home: PathLike | None = None) -> i
 
 def _items(store: Store, run: Indexed) -> Iterable[OwnFile]:
     if run.summary["imported"]:
-        return [OwnFile(store.home / run.file, "results")]
+        copies = store.copies(IMPORTED + run.summary["id"])
+        evaluations = imported_evaluation_items(store.home, run.summary["id"])
+        return [
+            OwnFile(store.home / run.file, "results"),
+            *(evaluations if copies == [run] else []),
+        ]
     return run_items(RunFiles(store.home, Path(run.file).parent.name))
 
 

@@ -19,6 +19,7 @@ from escbench.results.entries import Entry, group_entries
 from escbench.results.store import Store
 from escbench.terminal import say
 from escbench.workflows import spectrograms
+from escbench.workflows.run_dataset import is_at_hand
 
 
 def figures(
@@ -95,23 +96,12 @@ def _corpus(
     folders: Folders,
 ) -> Corpus:
     registry = Registry(plugins)
-    corpus = open_corpus(given or _at_hand(record.name, registry, folders), registry, folders)
+    if not (given or is_at_hand(record.name, registry, folders)):  # no reason to download it
+        raise UserError(f"Say where {record.name} is with --dataset, or give audio files.")
+    corpus = open_corpus(given or record.name, registry, folders)
     if not corpus.record.has_same_clips(record):
         raise UserError(
             f"{given or record.name} differs in its clips, labels or folds from what this run "
             "scored. Give that dataset with --dataset, or give audio files."
         )
     return corpus
-
-
-def _at_hand(name: str, registry: Registry, folders: Folders) -> PathLike:
-    """A figure is no reason to download a dataset."""
-    for plugin in registry.components("dataset"):
-        if plugin.name != name:
-            continue
-        if not (recognise := plugin.traits["recognise"]):
-            return name
-        places = (place for depth in ("*/", "*/*/", "*/*/*/") for place in folders.data.glob(depth))
-        if recognise(folders.data) or any(map(recognise, places)):
-            return name
-    raise UserError(f"Say where {name} is with --dataset, or give audio files.")

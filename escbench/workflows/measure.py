@@ -17,7 +17,7 @@ from escbench.results.latency import Latency
 from escbench.results.run import Run
 from escbench.terminal import say
 from escbench.training.devices import choose_devices
-from escbench.workflows.publish import Paths, result_files, verify
+from escbench.workflows.publish import Paths, is_evaluation, result_files, verify
 from escbench.workflows.runs import open_store
 
 
@@ -41,7 +41,7 @@ def measure(
             f"The run {imported[0]} is imported, and stays as it is. Train it here, or give its "
             "result file with --files."
         )
-    paths = result_files(files)
+    paths = [path for path in result_files(files) if not is_evaluation(path)]
     published = dict(zip(paths, verify(paths, plugins=plugins), strict=True))
     if not (asked := [*stored, *published.values()]):
         raise UserError("Name the runs to measure, or give result files with --files.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from escbench.data.audio import is_audio
+from escbench.data.audio import audio_under
 from escbench.data.recording import Audio
 from escbench.errors import UserError
 from escbench.folders import PathLike
@@ -109,14 +109,7 @@ def without_folders(given: Audio | Iterable[Audio]) -> list[Audio]:
     found: list[Audio] = []
     for each in each_audio(given):
         if isinstance(each, str | os.PathLike) and (folder := Path(each).expanduser()).is_dir():
-            found += _audio_files(folder)
+            found += audio_under(folder)
         else:
             found.append(each)
     return found
-
-
-def _audio_files(folder: Path) -> list[Path]:
-    shown = (p for p in folder.rglob("*") if "/." not in f"/{p.relative_to(folder).as_posix()}")
-    if not (files := sorted(p for p in shown if not p.is_dir() and is_audio(p))):
-        raise UserError(f"There is no audio in {folder}. Give audio files, or a folder of them.")
-    return files

@@ -43,7 +43,7 @@ def _studies(contest: Contest, declared: Declarations, registry: Registry) -> It
             say(f"{error} The board leaves that study out.")
             continue
         entries = _rows_that_ran(study, contest, registry)
-        if len(entries) > 1:
+        if len(entries) > 1 and not study.conditions:  # a board holds clean scores only
             page = f"studies/{component.name}-{contest.id}.html"
             findings = Findings(
                 choice, study.among(entries), entries, titles, [], Path(page), contest.metric.name

@@ -11,6 +11,7 @@ import torch
 
 from escbench.arguments import OneOrMore, several
 from escbench.errors import UserError, describe
+from escbench.evaluation.conditions import Corruption
 from escbench.execution.planned import Planned
 from escbench.execution.planner import choose_parts
 from escbench.execution.request import Request
@@ -24,9 +25,12 @@ from escbench.report.figures.picture import Picture
 from escbench.results import metrics
 from escbench.results.dataset_record import DatasetRecord
 from escbench.results.entries import Entry
+from escbench.results.evaluation import CLEAN
 from escbench.studies.declaration import Row, Study
 from escbench.studies.findings import Findings
+from escbench.studies.robustness import Robustness
 from escbench.training.examples import Examples
+from escbench.workflows.evaluate import evaluate_entries
 from escbench.workflows.experiment import report_path, seeded, train_entries
 from escbench.workflows.figures import pictures_of
 from escbench.workflows.setup import Setup, make_runner
@@ -56,15 +60,21 @@ def run_study(
     record = runner.planner.corpus(os.fspath(dataset)).record
     study = build_study(choice, record)
     variants = _variants(study, registry, dataset, recipe, epochs, folds)
+    for text in study.conditions:  # a mistake in one is refused before anything trains
+        Corruption(registry.choose("condition", text))
     entries = train_entries(runner, variants, several(seeds))
+    exhibits = list(_exhibits(study, variants[study.reference], entries, runner))
+    if robustness := _robustness(study, entries, dataset, metric, runner):
+        exhibits += [*robustness.listings(), *robustness.pictures()]
     findings = Findings(
         choice=choice,
         study=study,
         entries=entries,
         titles={each.name: each.traits["title"] for each in registry.components("dataset")},
-        exhibits=list(_exhibits(study, variants[study.reference], entries, runner)),
+        exhibits=exhibits,
         report=report_path(out or runner.folders.home / "reports", choice.label, record.name),
         metric=metric,
+        robustness=robustness,
     )
     findings.document().write(findings.report)
     return findings
@@ -132,6 +142,18 @@ def row_request(row: Row, common: Request, registry: Registry) -> Request:
             "Leave it out."
         )
     return replace(request, recipe=row.recipe)
+
+
+def _robustness(
+    study: Study, entries: Mapping[str, Entry], dataset: PathLike, metric: str, runner: Runner
+) -> Robustness | None:
+    if not study.conditions:
+        return None
+    found = evaluate_entries(runner, [*entries.values()], [CLEAN, *study.conditions], dataset)
+    count = len(found) // len(entries)
+    by_row = {label: found[row * count :][:count] for row, label in enumerate(entries)}
+    to_baseline = [(label, study.reference) for label in entries if label != study.reference]
+    return Robustness(by_row, study.claims or to_baseline, metric)
 
 
 def _exhibits(

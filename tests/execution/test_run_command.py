@@ -135,14 +135,14 @@ def test_waves_spread_over_cards_and_keep_entries_apart(monkeypatch, home):
     sizes = []
 
     def run_waves(executor, waves, devices, spare):
-        sizes.extend([job.run.entry for job in wave] for wave in waves)
+        sizes.extend([job.wave for job in wave] for wave in waves)
         return []
 
     monkeypatch.setattr(local.Workers, "_run_waves", run_waves)
     executor = local.Workers(Resources("cpu"), home)
     for cards, entries in [(2, "a" * 5), (1, "b" * 15 + "c" * 5)]:
         executor.devices = [torch.device("cuda", index) for index in range(cards)]
-        list(executor.run([SimpleNamespace(run=SimpleNamespace(entry=each)) for each in entries]))
+        list(executor.run([SimpleNamespace(wave=each) for each in entries]))
     assert list(map("".join, sizes)) == ["aaa", "aa", "b" * 8, "b" * 7, "c" * 5]
 
 

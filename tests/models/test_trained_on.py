@@ -28,7 +28,9 @@ NAMES = [f"{n:03}.wav" for n in range(1, 9)]
 PAIRS = [1, 1, 2, 2, 3, 3, 4, 4]
 
 
-@pytest.mark.parametrize("name", ["{:03}.wav", "rec{:04}.wav", "100{}.wav", "2024050{}_063000.wav"])
+@pytest.mark.parametrize(
+    "name", ["{:03}.wav", "rec{:04}.wav", "100{}.wav", "44100-{}.wav", "2024050{}_063000.wav"]
+)
 def test_unrelated_datasets_may_use_the_same_plain_names(tmp_path, name):
     names = [name.format(n) for n in range(1, 9)]
     ours = corpus(tmp_path / "ours", names, "abcdefgh", PAIRS)

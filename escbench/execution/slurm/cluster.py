@@ -18,9 +18,9 @@ import filelock
 
 from escbench.errors import UserError
 from escbench.execution.executor import Executor, Outcome
-from escbench.execution.jobs import Job
 from escbench.execution.latency import measure_runs
 from escbench.execution.request import Resources
+from escbench.execution.runnable import AnyJob
 from escbench.execution.slurm.allocation import Allocation
 from escbench.execution.slurm.queue import DISK_LAG_SECONDS, Queue
 from escbench.execution.slurm.task import REQUEUES, Task, Work, run_job
@@ -62,7 +62,7 @@ class Cluster(Executor):
         asked = self._allocation.cpus if self._allocation.device.type == "cpu" else 1
         return self.resources.threads or asked or super().threads(folds)
 
-    def run(self, jobs: Sequence[Job]) -> Generator[Outcome, None, None]:
+    def run(self, jobs: Sequence[AnyJob]) -> Generator[Outcome[AnyJob], None, None]:
         guessed = self.resources.precision == "auto"
         work = {job: partial(run_job, job, guessed) for job in jobs}
         for job, failure in self._results(work, max(job.threads for job in jobs)):

@@ -10,7 +10,7 @@ import torch
 
 from escbench.accelerate.heap import keep_freed_memory
 from escbench.errors import UserError
-from escbench.execution.jobs import Job
+from escbench.execution.runnable import Runnable
 from escbench.execution.worker import Failure, run_together
 from escbench.training.devices import choose_devices, choose_precision
 
@@ -60,12 +60,8 @@ def _requeue_on_warning() -> None:
     signal.signal(warning, handle)
 
 
-def run_job(job: Job, guessed: bool, device: torch.device) -> Failure | None:
-    if (
-        guessed
-        and job.run.settings.precision == "bf16"
-        and choose_precision("auto", device) != "bf16"
-    ):
+def run_job(job: Runnable, guessed: bool, device: torch.device) -> Failure | None:
+    if guessed and job.precision == "bf16" and choose_precision("auto", device) != "bf16":
         raise UserError(
             "This node has no bf16, and would emulate it slowly. "
             "Use --precision float32, or choose newer nodes with --slurm constraint=NAME."

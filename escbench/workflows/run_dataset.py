@@ -1,0 +1,33 @@
+"""Find the audio that a stored run was scored on, without downloading anything."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from escbench.data.corpus import open_corpus
+from escbench.data.dataset import Corpus
+from escbench.errors import UserError
+from escbench.folders import Folders
+from escbench.models.card import Local
+from escbench.registry.discovery import Registry
+from escbench.results.layout import RunFiles
+from escbench.results.run import Run
+
+
+def copies_at_hand(run: Run, registry: Registry, folders: Folders) -> Iterator[Corpus]:
+    """What is now where the run's dataset was, or has its name. It may have changed since."""
+    remembered = Local.beside(RunFiles(folders.home, run.id).result).dataset
+    is_installed = is_at_hand(run.dataset.name, registry, folders)
+    for place in filter(None, [remembered, run.dataset.name * is_installed]):
+        with suppress(UserError):
+            yield open_corpus(place, registry, folders, to_train=False)
+
+
+def is_at_hand(name: str, registry: Registry, folders: Folders) -> bool:
+    """Whether a dataset plugin has this name, and has its audio in the folder of datasets."""
+    for plugin in registry.components("dataset"):
+        if plugin.name == name.partition("[")[0]:
+            if not (recognise := plugin.traits["recognise"]):
+                return True
+            below = (each for depth in (1, 2, 3) for each in folders.data.glob("*/" * depth))
+            return bool(recognise(folders.data) or any(map(recognise, below)))
+    return False

@@ -1,0 +1,1 @@
+"""Ways to corrupt test clips, for `escbench evaluate`."""
