@@ -101,9 +101,15 @@ def _estimate(final: Summary) -> Facts:
 
 def _facts(run: Run, figures: Summary) -> Facts:
     latencies = [
-        f"{wording.milliseconds(each.median_ms)}, p95 {wording.milliseconds(each.p95_ms)}, on "
+        f"{wording.timing(each)}, on "
         f"{each.environment.hardware}, {wording.plural(each.environment.threads, 'thread')}"
         for each in run.latencies
+    ]
+    in_onnx = [
+        f"{wording.size(each.onnx.file_bytes)}, {wording.timing(each.onnx)}, on "
+        f"{each.environment.hardware}"
+        for each in run.latencies
+        if each.onnx
     ]
     macs = f"{wording.cost(run.macs)} for a clip of {run.dataset.duration:g} s"
     return [
@@ -118,6 +124,7 @@ def _facts(run: Run, figures: Summary) -> Facts:
         ("parameters", f"{run.parameters:,}" if run.parameters else wording.UNKNOWN),
         ("multiply-adds", macs if run.macs else wording.UNKNOWN),
         *(("latency", each) for each in latencies),
+        *(("ONNX", each) for each in in_onnx),
         ("training", f"{wording.duration(run.train_seconds)} on {figures['hardware']}"),
         ("peak memory", f"{figures['peak_memory_mb']:,.0f} MB"),
         ("versions", ", ".join(map(" ".join, figures["versions"].items()))),

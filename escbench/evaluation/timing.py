@@ -58,14 +58,17 @@ def time_in_turns(
 def take_turn(call: Call, on_cpu: bool) -> Turn:
     """A first call refills the caches that the last turn emptied, and is not timed."""
     call()
-    all_before, own_before = _seconds_worked(), time.process_time()
-    clock = [time.perf_counter()]
+    all_before = _seconds_worked()
+    clock, cpu_clock = [time.perf_counter()], [time.process_time()]
     while clock[-1] - clock[0] < _TURN_SECONDS:
         call()
         clock.append(time.perf_counter())
-    wall, own = clock[-1] - clock[0], time.process_time() - own_before
+        cpu_clock.append(time.process_time())
+    wall, own = clock[-1] - clock[0], cpu_clock[-1] - cpu_clock[0]
     load = (_seconds_worked() - all_before - own) / wall / (psutil.cpu_count() or 1)
     waited = on_cpu and own < (1 - _MOST_WAITING) * wall  # a GPU's host waits by design
+    if waited and np.diff(cpu_clock).min() > 0:  # on Windows, it ticks too seldom for a quick call
+        clock = cpu_clock  # which stands still while we wait
     return Turn((1000 * np.diff(clock)).tolist(), quiet=load <= _MOST_LOAD and not waited)
 
 

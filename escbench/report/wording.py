@@ -10,6 +10,7 @@ from escbench.results import metrics
 if TYPE_CHECKING:
     from escbench.results.entries import Entry
     from escbench.results.estimate import Estimate
+    from escbench.results.latency import Timing
     from escbench.results.run import Run
 
 MISSING = "-"
@@ -100,6 +101,14 @@ def ordinal(number: int) -> str:
         "th" if 11 <= number % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
     )
     return f"{number}{ending}"
+
+
+def timing(figure: Timing) -> str:
+    """A median latency, with how far it can be trusted."""
+    words = [milliseconds(figure.median_ms), f"p95 {milliseconds(figure.p95_ms)}"]
+    if figure.spread_ms:
+        words.append("spread " + " to ".join(map(milliseconds, figure.spread_ms)))
+    return ", ".join(words + ["machine busy"] * bool(figure.busy))
 
 
 def plural(number: int, noun: str) -> str:

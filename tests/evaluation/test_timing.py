@@ -41,11 +41,11 @@ def test_calls_take_turns_and_a_quiet_machine_adds_no_round(machine):
     assert (a.median_ms, a.spread_ms, a.busy, b.median_ms) == (60, (60, 60), False, 200)
 
 
-@pytest.mark.parametrize("trouble", [{"load": 1.0}, {"share": 0.5}])
-def test_a_busy_machine_is_marked_and_waited_for_only_so_long(machine, trouble):
+@pytest.mark.parametrize(("trouble", "expected"), [({"load": 1.0}, 10), ({"share": 0.5}, 5)])
+def test_a_busy_machine_is_marked_and_waited_for_only_so_long(machine, trouble, expected):
     vars(machine).update(trouble)
     (found,) = timing.time_in_turns([machine.call("a", 5)], 4, patience=2)
-    assert (found.median_ms, found.busy) == (10, True)
+    assert (found.median_ms, found.busy) == (expected, True)
     assert 2 < machine.wall < 3
 
 

@@ -81,6 +81,8 @@ def test_it_replaces_this_hardwares_figure_and_adds_the_onnx_costs(home, monkeyp
     assert [each.median_ms for each in after.latencies] == [1e6, shown["latency_ms"]]
     for timing in (after.latency, onnx := after.latency.onnx):
         assert 0 < timing.spread_ms[0] <= timing.median_ms <= timing.spread_ms[1] < 1e6
+    assert (shown["onnx_latency_ms"], shown["onnx_bytes"]) == (onnx.median_ms, onnx.file_bytes)
+    assert "ONNX" in cli("show", run.id).stdout
     assert onnx.file_bytes > 4 * run.parameters
     assert escbench.measure(run.id, onnx=False, device="cpu")[0].latency.onnx == onnx
 
