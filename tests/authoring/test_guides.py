@@ -13,6 +13,7 @@ import escbench
 from escbench.authoring.scaffold import KINDS
 from support import ROOT, cli
 from support.authoring import write
+from support.latex import tex
 
 
 def blocks(page, language):
@@ -62,18 +63,50 @@ def test_the_examples_of_the_reference_pass_the_contract(code, tmp_path):
     cli("check", "--plugin", write(tmp_path / "example.py", code))
 
 
-def test_the_tutorial_leads_to_a_row_on_the_leaderboard(tmp_path, monkeypatch):
+@pytest.fixture
+def follow(tmp_path, monkeypatch):
+    """Does what a page says in an empty folder, and returns each command's output."""
     monkeypatch.chdir(tmp_path)
 
     def shell(line):
         line = re.sub(r"\$\((.*?)\)", lambda inner: shell(inner[1]).strip(), line)
+        line, _, file = line.partition(" > ")
         program, *words = shlex.split(line)
-        assert program == "escbench"
-        return cli(*words, *["--executor", "inline"] * (words[0] == "run")).stdout
+        if program == "export":
+            return monkeypatch.setenv(*words[0].split("="))
+        if program != "escbench":
+            return tex(tmp_path, program, *words)
+        starts_jobs = words[0] in ("run", "tune", "evaluate")
+        output = cli(*words, *["--executor", "inline"] * starts_jobs).stdout
+        if file:
+            write(tmp_path / file, output)
+        return output
 
-    output = [shell(line) for block in blocks("tutorial.md", "sh") for line in block.splitlines()]
+    def follow(page):
+        text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+        for file, content in re.findall(
+            r"Save this as `(.*?)`.*?```\w+\n(.*?)```", text, re.DOTALL
+        ):
+            write(tmp_path / file, content)
+        return [shell(line) or "" for block in blocks(page, "sh") for line in block.splitlines()]
+
+    return follow
+
+
+def test_the_tutorial_leads_to_a_row_on_the_leaderboard(follow, tmp_path):
+    output = follow("tutorial.md")
     assert any("siren-0-A.wav: " in each for each in output)
     (tiny,) = json.loads(cli("results", "--model", "tiny", "--json").stdout)
     assert tiny["complete"]
     assert tiny["accuracy"] > 2 / 6
     assert tiny["entry"] in (tmp_path / "site" / "index.html").read_text(encoding="utf-8")
+
+
+def test_the_second_tutorial_leads_to_a_table_that_compiles(follow, tmp_path):
+    *_, last_pass = follow("tutorial-paper.md")
+    assert "Output written on paper.pdf" in last_pass
+    assert not re.search("Warning|Overfull", last_pass)
+    table = (tmp_path / "table.tex").read_text(encoding="utf-8")
+    for said in "SFFM + BandGate", r"\textbf", "2 comparisons", "tuned: 2 trials", "shortened":
+        assert said in table
+    assert "BandGate" not in (tmp_path / "references.bib").read_text(encoding="utf-8")
