@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     type=click.Path(dir_okay=False),
     help="Draw accuracy against SNR into this PNG, SVG or PDF file.",
 )
+@_options.titles
 @execution_options
 @_options.as_json
 def command(as_json: bool, **arguments: Any) -> None:

@@ -3,6 +3,7 @@
 from escbench.report import wording
 from escbench.results.entries import Entry
 from escbench.results.evaluated_entry import Evaluation
+from escbench.results.titles import name_with_options
 
 
 def caveats(evaluation: Entry) -> list[str]:
@@ -26,6 +27,6 @@ def caveats(evaluation: Entry) -> list[str]:
 
 def names(evaluations: list[Evaluation]) -> dict[str, str]:
     """A name for each entry, by its id: its title, and where titles are equal, its id too."""
-    titles = {each.id: each.about.title for each in evaluations}
+    titles = {each.id: name_with_options(each.runs[0]) for each in evaluations}
     shared = {title for title in titles.values() if list(titles.values()).count(title) > 1}
     return {id: f"{title} ({id[:8]})" if title in shared else title for id, title in titles.items()}

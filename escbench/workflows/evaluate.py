@@ -12,7 +12,6 @@ from escbench.errors import UserError
 from escbench.evaluation.conditions import choose_condition
 from escbench.execution.evaluator import Evaluator, Wanted
 from escbench.execution.runner import Runner
-from escbench.files import write_atomically
 from escbench.folders import PathLike
 from escbench.registry.choice import Choice
 from escbench.report.figures.picture import Format
@@ -24,10 +23,10 @@ from escbench.results.evaluation import CLEAN
 from escbench.results.run import Run
 from escbench.results.store import Store
 from escbench.terminal import say
+from escbench.workflows.figures import write_picture
+from escbench.workflows.lineup import Named
 from escbench.workflows.run_dataset import copies_at_hand
 from escbench.workflows.setup import Setup, make_runner
-
-Named = str | Entry | Run
 
 
 def evaluate(
@@ -36,13 +35,14 @@ def evaluate(
     condition: OneOrMore[str] | None = None,
     dataset: PathLike | None = None,
     figure: PathLike | None = None,
+    titles: bool = True,
     **setup: Unpack[Setup],
 ) -> list[Evaluation]:
     """One result for each entry and each condition; without a condition, on clean audio.
 
     Each fold's weights label that fold's test clips, or with `dataset`, all its clips that they
     were not trained on. Results are stored and reused. `figure` is a PNG, SVG or PDF file that
-    gets accuracy against SNR.
+    gets accuracy against SNR; without `titles`, its caption is printed and not drawn.
     """
     runner = make_runner(**setup)
     texts = several(condition or ()) or [CLEAN]
@@ -56,7 +56,7 @@ def evaluate(
         raise UserError('A figure needs conditions that have an snr, such as "noise[snr=10]".')
     drawn = evaluate_entries(runner, chosen, [*texts, CLEAN], dataset)
     picture = accuracy_against_snr(drawn)
-    write_atomically(Path(figure).expanduser(), picture.render(cast(Format, format)))
+    write_picture(picture, Path(figure).expanduser(), cast(Format, format), titles)
     return [each for each in drawn if each.condition != CLEAN or CLEAN in conditions]
 
 
