@@ -59,7 +59,7 @@ class Local(Record):
 
     def completing(self, registry: Registry) -> Registry:
         """The registry, with the remembered files that define what it lacks."""
-        present = {each.title for each in registry.components()}
+        present = {each.full_name for each in registry.components()}
         files = sorted({file for title, file in self.plugins.items() if title not in present})
         if gone := [file for file in files if not Path(file).is_file()]:
             raise UserError(

@@ -66,7 +66,7 @@ class TrainedModel:
             trained_on=list(trained_on),
         )
         files = {
-            c.component.title: str(f) for c in pipeline.choices for f in registry.files_of([c])
+            c.component.full_name: str(f) for c in pipeline.choices for f in registry.files_of([c])
         }
         local = Local(plugins=files, paths=paths, dataset=corpus.location)
         return cls(card, pipeline, classifier, local, registry)

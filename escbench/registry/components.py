@@ -57,7 +57,7 @@ class Component:
     module: str  # the one that was being imported, which a shared factory's need not be
 
     @property
-    def title(self) -> str:
+    def full_name(self) -> str:
         return f"{self.kind} {self.name}"
 
     @property

@@ -136,7 +136,7 @@ class Registry:
         file = getattr(sys.modules.get(component.module), "__file__", None)
         if not (file and isinstance(self.origins[component], str)):  # only packages have releases
             return 0
-        return release_in(Path(file).parent).versions.get(component.title, 0)
+        return release_in(Path(file).parent).versions.get(component.full_name, 0)
 
     def _hint(self, name: str, kind: Kind | None) -> str:
         broken = "".join(f" {each.plugin} failed to load." for each in self.failures)
@@ -202,7 +202,7 @@ def _clash(namesakes: list[Component]) -> str:
     if len(namesakes) < 2:
         return ""
     places = " and ".join(each.place for each in namesakes)
-    return f"Duplicate name: the {namesakes[0].title} is in {places}. Rename one, or load only one."
+    return f"Duplicate name: the {namesakes[0].full_name} is in {places}. Rename one, or load only one."
 
 
 def _existing(file: PathLike) -> Path:

@@ -13,6 +13,7 @@ from escbench.arguments import several
 from escbench.errors import UserError
 from escbench.folders import Folders, PathLike
 from escbench.results.layout import RunFiles
+from escbench.results.selection import IMPORTED
 from escbench.results.space import (
     OwnFile,
     Use,
@@ -21,7 +22,7 @@ from escbench.results.space import (
     imported_evaluation_items,
     run_items,
 )
-from escbench.results.store import IMPORTED, Indexed, Store
+from escbench.results.store import Indexed, Store
 from escbench.terminal import say
 
 FREEABLE = ("cache", "checkpoints", "weights")

@@ -15,6 +15,7 @@ from escbench.report.declarations import Declarations
 from escbench.report.lineup import Lineup, Method, methods_in
 from escbench.results.database import Indexed
 from escbench.results.entries import Entry
+from escbench.results.evaluated_entry import Evaluation
 from escbench.results.portable import printable
 from escbench.results.publication import published_run
 from escbench.results.run import Credit, Run
@@ -38,6 +39,11 @@ def runs_in(found: Iterable[Contest], named: Iterable[object] = ()) -> list[Run]
     entries = [each.entry for contest in found for each in contest.competitors]
     runs = [run for entry in entries for run in (*entry.runs, *entry.left_out)]
     for each in named:
+        if isinstance(each, Evaluation):  # its runs would show the clean score under its name
+            raise UserError(
+                "A table shows entries, not evaluations. For a table under conditions, write a "
+                "study that has `conditions`."
+            )
         own = each.runs if isinstance(each, Entry) else [each] if isinstance(each, Run) else []
         runs += map(published_run, own)
     return runs
@@ -45,7 +51,7 @@ def runs_in(found: Iterable[Contest], named: Iterable[object] = ()) -> list[Run]
 
 def retitled(runs: Iterable[Run], registry: Registry) -> Iterator[Run]:
     """With the titles and citations that their plugins state now, where those are installed."""
-    traits = {f"{each.kind} {each.name}": each.traits for each in registry.components()}
+    traits = {each.full_name: each.traits for each in registry.components()}
     for run in runs:
         credits = dict(run.about.credits)
         for role, part in run.settings.parts.items():

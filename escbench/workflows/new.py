@@ -15,7 +15,7 @@ def new_plugin(kind: str, name: str, *, package: bool = False, out: PathLike = "
     created = folder / next(iter(texts)).parts[0]
     if created.exists():
         raise UserError(f"{created} exists already. Choose another name, or another --out.")
-    if any(each.title == f"{kind} {name}" for each in Registry().components()):
+    if any(each.full_name == f"{kind} {name}" for each in Registry().components()):
         raise UserError(f"There is a {kind} named {name} already. Choose another name.")
     for path, text in texts.items():
         write_atomically(folder / path, text)

@@ -144,6 +144,11 @@ def test_mistakes_are_explained(runs, arguments, message):
     assert message in cli("table", *arguments, status=1).stderr
 
 
+def test_an_evaluation_is_never_shown_with_its_clean_score(runs):
+    with pytest.raises(escbench.UserError, match="not evaluations"):
+        escbench.table(escbench.evaluate("small"))
+
+
 @given(st.lists(st.integers(0, 10**12) | st.integers(999_000, 1_001_000) | st.none()))
 def test_different_costs_never_print_alike(numbers):
     assert len(set(wording.costs(numbers))) == len(set(numbers))
