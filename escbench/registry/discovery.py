@@ -202,7 +202,8 @@ def _clash(namesakes: list[Component]) -> str:
     if len(namesakes) < 2:
         return ""
     places = " and ".join(each.place for each in namesakes)
-    return f"Duplicate name: the {namesakes[0].full_name} is in {places}. Rename one, or load only one."
+    name = namesakes[0].full_name
+    return f"Duplicate name: the {name} is in {places}. Rename one, or load only one."
 
 
 def _existing(file: PathLike) -> Path:

@@ -83,7 +83,8 @@ def size(size_bytes: float) -> str:
 def _prefixed(number: float, unit: str, digits: int = 3) -> str:
     rounded = float(f"{number:.{digits}g}")
     power = sum(rounded >= 1000**each for each in range(1, 5))
-    return f"{rounded / 1000**power:g} {['', 'k', 'M', 'G', 'T'][power]}{unit}"
+    spec = f"#.{digits}g" if digits > 3 and power else "g"  # 423.0 k, beside 423.2 k
+    return f"{rounded / 1000**power:{spec}} {['', 'k', 'M', 'G', 'T'][power]}{unit}"
 
 
 def duration(seconds: float) -> str:

@@ -154,6 +154,11 @@ def test_different_costs_never_print_alike(numbers):
     assert len(set(wording.costs(numbers))) == len(set(numbers))
 
 
+def test_costs_get_only_the_digits_that_they_need():
+    assert wording.costs([423_010, 1_500_000, None]) == ["423 k", "1.5 M", "unknown"]
+    assert wording.costs([423_010, 423_210]) == ["423.0 k", "423.2 k"]
+
+
 def test_references_hold_what_the_plugins_state_and_no_more(runs):
     assert escbench.table("rival + gate", format="bibtex") == (
         "% the model Rival\n@misc{roe2020rival,\n  author = {Roe and Poe and Low},\n"
