@@ -31,6 +31,8 @@ FORMS: dict[str, stacks.Form] = {
 def accelerated(step: Step, layout: ChannelsLast) -> Iterator[tuple[Driver, list[str]]]:
     """Yields a driver for the step, and the names of the paths, which are complete at the end."""
     forms = _choose(step, layout)
+    if step.device.type == "cuda":  # the trial holds more copies of the weights than training does
+        torch.cuda.reset_peak_memory_stats(step.device)
     names = [CHANNELS_LAST, *forms] if layout.is_on else [*forms]
     driver = GraphDriver(step)
     with stacks.using(forms, step.network):

@@ -53,7 +53,8 @@ def network_id(run: Run) -> str:
         return run.entry
     parts = {name: each for name, each in run.settings.parts.items() if name != "recipe"}
     design = {name: [each.label, each.code.model_dump()] for name, each in parts.items()}
-    return digest([design, run.dataset.duration, run.folds[0].parameters, run.folds[0].macs])
+    built = run.settings.built, run.settings.behaviour, run.folds[0].parameters, run.folds[0].macs
+    return digest([design, run.dataset.duration, *built])
 
 
 def by_network(runs: Iterable[Run]) -> dict[str, list[Run]]:

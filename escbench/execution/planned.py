@@ -17,6 +17,7 @@ from escbench.errors import UserError, describe
 from escbench.execution.init import EarlierWeights
 from escbench.files import write_atomically
 from escbench.folders import Folders
+from escbench.models.blueprint import settings_of
 from escbench.models.pipeline import Pipeline
 from escbench.models.probe import probe
 from escbench.registry.choice import Choice
@@ -100,7 +101,7 @@ class Planned:
         return len(self.pending)
 
     def record_response(self) -> None:
-        """Before the first fold starts, so that what it leaves is never resumed by other parts."""
+        """Save it before any fold starts, so that a changed model never resumes the checkpoints."""
         if not self.files.response.exists():
             write_atomically(self.files.response, json.dumps(self.response))
 
@@ -158,7 +159,10 @@ class Planned:
             shared.append(device.type)
         for encoder in pipeline.encoders:
             encoder.to(device)
-        parts = {name: part_of(choice).model_dump() for name, choice in pipeline.views.items()}
+        parts = {
+            name: [part_of(choice).model_dump(), settings_of(choice, pipeline.features[name])]
+            for name, choice in pipeline.views.items()
+        }
         entries = {}
         with reproducible(device):
             for name, feature in training_features(pipeline, recipe).items():

@@ -242,9 +242,9 @@ def _choose_recipe(registry: Registry, model: Choice, text: str | None) -> Choic
 
 
 def _behaviour(response: Response, stored: list[Run], unfinished: Response) -> str:
-    """The name under which runs with these settings and this response are stored.
+    """A tag that keeps apart runs whose settings are equal but whose responses differ.
 
-    The first response has the empty name. One that matches no earlier response gets a new name.
+    It is empty for the first response seen. One that matches no earlier response gets a new tag.
     """
     local: dict[str, list[Response]] = {}
     imported: dict[str, list[Response]] = {}
@@ -261,7 +261,7 @@ def _behaviour(response: Response, stored: list[Run], unfinished: Response) -> s
 
 
 def _recorded_response(files: RunFiles) -> Response:
-    """A folder holds its response from before its first fold, when no stored run has it yet."""
+    """The response saved when a run started, which is its only record until a fold finishes."""
     with suppress(OSError, ValueError):
         return pydantic.TypeAdapter(Response).validate_json(files.response.read_bytes())
     return {}

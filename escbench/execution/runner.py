@@ -25,7 +25,8 @@ from escbench.terminal import say
 
 EXECUTORS: dict[str, type[Executor]] = {"local": Workers, "inline": InProcess, "slurm": Cluster}
 
-Failures = dict[str, str]  # each run's first, by its id, or by its title if it has no id yet
+# The first error message of each run, by its id, or by its title if planning failed.
+Failures = dict[str, str]
 
 
 class RunsFailed(UserError):

@@ -6,11 +6,13 @@ A file may have set any of them, so they are part of an entry's id. Released bui
 import functools
 import inspect
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from enum import Enum
 from types import FunctionType
 from typing import Any
 
 from torch import Tensor, nn
+from torch.nn.parameter import is_lazy
 
 from escbench.models.assembly import Attended
 from escbench.models.classifier import Classifier
@@ -29,9 +31,9 @@ def blueprint(
     pipeline: Pipeline, classifier: Classifier, choice: Choice | None, recipe: Recipe | None
 ) -> dict[str, object]:
     """The settings of each part that is not as released, by the part's role."""
-    module = classifier.module if isinstance(classifier, Network) else nn.Linear(2, 2)
+    module = next(iter(modules_of(classifier)), nn.Linear(2, 2))
     built: dict[str, tuple[Choice, object]] = {"model": (pipeline.model, classifier)}
-    if isinstance(module, Attended):
+    if isinstance(classifier, Network) and isinstance(module, Attended):
         built["model"] = pipeline.model, module.backbone
         built["attention"] = pipeline.attention, module.attention
     for name, view in pipeline.views.items():
@@ -39,23 +41,38 @@ def blueprint(
     if choice and recipe and choice.code.edits:
         built["recipe"] = choice, [recipe, _optimiser_settings(recipe, module)]
     return {
-        role: _Describer(part).describe(value)
-        for role, (part, value) in built.items()
-        if part.code.edits
+        role: settings_of(part, value) for role, (part, value) in built.items() if part.code.edits
     }
 
 
+def settings_of(choice: Choice, built: object) -> object:
+    """The settings of one thing that this plugin built, as JSON values."""
+    return _Describer(choice).describe(built) if choice.code.edits else None
+
+
+def modules_of(classifier: Classifier) -> list[nn.Module]:
+    """Its own network, or the networks and modules that it holds as attributes."""
+    if isinstance(classifier, Network):
+        return [classifier.module]
+    held = (
+        each.module if isinstance(each, Network) else each for each in vars(classifier).values()
+    )
+    return [each for each in held if isinstance(each, nn.Module)]
+
+
 def _optimiser_settings(recipe: Recipe, module: nn.Module) -> list[object]:
-    optimiser = recipe.optimizer(module)
-    groups = [dict(_changed(type(optimiser), group)) for group in optimiser.param_groups]
-    return [type(optimiser).__name__, *(group | {"params": None} for group in groups)]
+    with suppress(Exception):  # it may be written for a network that is built only when fitting
+        optimiser = recipe.optimizer(module)
+        groups = [dict(_changed(type(optimiser), group)) for group in optimiser.param_groups]
+        return [type(optimiser).__name__, *(group | {"params": None} for group in groups)]
+    return []
 
 
 class _Describer:
     """A plugin's own objects are described by all their attributes.
 
-    A library's are described by the arguments that differ from its defaults, which its next release
-    will give the same way.
+    Of a library's objects, only the constructor's arguments that are not defaults count, so that an
+    upgrade of the library keeps the id.
     """
 
     def __init__(self, choice: Choice) -> None:
@@ -72,7 +89,7 @@ class _Describer:
         if isinstance(value, Enum):
             return value.name
         if isinstance(value, Tensor):
-            return list(value.shape)
+            return None if is_lazy(value) else list(value.shape)
         is_shared = not isinstance(value, tuple | list | dict) and id(value) in self._seen
         if depth > _DEEPEST or is_shared:
             return None
@@ -87,8 +104,7 @@ class _Describer:
         if isinstance(value, functools.partial):
             return [value.func, value.args, value.keywords]
         if isinstance(value, FunctionType) and _package(value) == self._package:
-            enclosed = inspect.getclosurevars(value).nonlocals.values()
-            return [value.__name__, *(each for each in enclosed if isinstance(each, int | float))]
+            return [value.__name__, value.__defaults__, inspect.getclosurevars(value).nonlocals]
         if inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value):
             return [value.__name__.rpartition(".")[2]]
         attributes = getattr(value, "__dict__", {})
@@ -98,7 +114,7 @@ class _Describer:
         else:
             settings = dict(_changed(type(value), attributes))
         if isinstance(value, nn.Module):
-            shapes = [each.shape for each in value.parameters(recurse=False)]
+            shapes = list(value.parameters(recurse=False))
             return [type(value).__name__, settings, shapes, *value.children()]
         return [type(value).__name__, settings] if attributes else []
 

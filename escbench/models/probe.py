@@ -5,19 +5,20 @@ part is built, and what it makes of fixed inputs is recorded with the run.
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
+from torch.nn.parameter import is_lazy
 
 from escbench.data.feature import extract
 from escbench.data.views import MAIN
 from escbench.digest import digest
 from escbench.errors import UserError, describe
-from escbench.models.blueprint import blueprint
+from escbench.models.blueprint import blueprint, modules_of
 from escbench.models.classifier import Classifier
 from escbench.models.estimator import Estimator
 from escbench.models.network import Network
@@ -35,7 +36,7 @@ _NUMBERS = 12  # that stand for one output
 
 class Probe(NamedTuple):
     response: Response
-    built: str  # digest of the settings of what unreleased code built
+    built: str  # digest of the sizes, rates and the like of plugins and of edited built-ins
 
 
 def probe(pipeline: Pipeline, choice: Choice | None, recipe: Recipe | None, classes: int) -> Probe:
@@ -49,7 +50,7 @@ def probe(pipeline: Pipeline, choice: Choice | None, recipe: Recipe | None, clas
         }
         response |= _model_response(pipeline, classifier)
         if choice and recipe and choice.code.edits:
-            response |= _recipe_response(recipe, pipeline.features[MAIN].rate)
+            response |= _recipe_response(recipe, pipeline.features[MAIN].rate, classes)
     return Probe(response, digest(settings) if settings else "")
 
 
@@ -65,10 +66,10 @@ def loads_weights(pipeline: Pipeline, classes: int) -> bool:
                 if _is_undeclared(choice) and pipeline.features[name] in pipeline.encoders
             ]
             if _is_undeclared(model):
-                modules += _modules_of(pipeline.classifier(classes))
-        builds.append([each for module in modules for each in module.parameters()])
+                modules += modules_of(pipeline.classifier(classes))
+        builds.append(_weights(modules))
     # Constant tensors, such as biases and the gains of normalisation, hold no knowledge.
-    pairs = [(a, b) for a, b in zip(*builds, strict=False) if a.numel() and a.min() != a.max()]
+    pairs = [(a, b) for a, b in zip(*builds, strict=False) if (a != a[:1]).any()]
     fixed = sum(a.numel() for a, b in pairs if torch.equal(a, b))
     return 2 * fixed > sum(a.numel() for a, _ in pairs)
 
@@ -84,10 +85,10 @@ def _seeded(seed: int) -> Iterator[None]:
         yield
 
 
-def _modules_of(classifier: Classifier) -> list[nn.Module]:
-    held = [classifier, *vars(classifier).values()]
-    modules = (each.module if isinstance(each, Network) else each for each in held)
-    return [nn.ModuleList(each for each in modules if isinstance(each, nn.Module))]
+def _weights(modules: list[nn.Module]) -> list[Tensor]:
+    """Each one flat, and once. A lazy layer that only training reaches has none yet."""
+    every = nn.ModuleList(modules).parameters()
+    return [each.detach().cpu().flatten() for each in every if not is_lazy(each)]
 
 
 @torch.no_grad()
@@ -105,21 +106,24 @@ def _model_response(pipeline: Pipeline, classifier: Classifier) -> Response:
     except (RuntimeError, ValueError, TypeError, IndexError) as error:
         raise UserError(f"{pipeline.model.label} fails on noise: {describe(error)}") from error
     # Any other classifier can answer only once it is fitted.
-    held = [each for each in vars(classifier).values() if isinstance(each, Tensor)]
-    held += [each for module in _modules_of(classifier) for each in module.parameters()]
-    return {"start": sketch(torch.cat([torch.zeros(1), *(each.flatten() for each in held)]))}
+    return {"start": sketch(torch.cat([torch.zeros(1), *_weights(modules_of(classifier))]).real)}
 
 
 def _logits(module: nn.Module, views: Mapping[str, Tensor]) -> Tensor:
-    """With the batch's own statistics, or little of the input would cross an untrained network."""
+    """Batch norm uses the batch's statistics: untrained ones would shrink the signal to nothing."""
     for layer in module.eval().modules():
         if isinstance(layer, _BatchNorm):
             layer.train()
     return module(views[MAIN], **{name: x for name, x in views.items() if name != MAIN})
 
 
-def _recipe_response(recipe: Recipe, rate: int) -> Response:
+def _recipe_response(recipe: Recipe, rate: int, classes: int) -> Response:
     response = {}
+    targets = nn.functional.one_hot(torch.arange(min(classes, 64)), classes).float()
+    logits = torch.linspace(-2, 3, targets.numel()).view_as(targets).square()
+    with suppress(RuntimeError):  # its own tensors may be on a GPU
+        losses = [recipe.loss(logits, targets.roll(by, 1)) for by in (0, 1)]
+        response["loss"] = sketch(torch.stack(losses))
     for number, variant in enumerate(recipe.variants):
         copy = variant(sweep(1.0, rate), rate, "", np.random.default_rng(0))
         # Its level and its brightness, which are steadier than the phases of a vocoder.
@@ -130,8 +134,8 @@ def _recipe_response(recipe: Recipe, rate: int) -> Response:
 
 
 def sketch(values: Tensor) -> list[float]:
-    """A few sums with fixed random signs, which move about as far as the values do."""
-    flat = values.detach().double().flatten().numpy()
+    """A fixed random projection to a few numbers, which can be compared with a tolerance."""
+    flat = values.detach().cpu().double().flatten().numpy()
     signed = flat * (np.random.RandomState(0).randint(2, size=len(flat), dtype=np.int8) - 0.5)
     return _rounded([signed[first::_NUMBERS].sum() for first in range(_NUMBERS)])
 

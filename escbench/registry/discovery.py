@@ -24,7 +24,7 @@ from escbench.registry.components import Component, Kind, components_of
 from escbench.registry.live_code import LiveCode
 from escbench.registry.names import parse
 from escbench.registry.plugin_file import configuration, load_plugin_file
-from escbench.registry.source import Provenance, Reading, Sources
+from escbench.registry.source import PluginSource, Provenance, Sources
 from escbench.registry.versions import release_in
 from escbench.terminal import say
 
@@ -49,7 +49,7 @@ class Registry:
         self,
         plugins: Plugin | Iterable[Plugin] = (),
         quiet: bool = False,
-        known: Mapping[Component, Reading] | None = None,
+        known: Mapping[Component, PluginSource] | None = None,
     ) -> None:
         given = several(plugins)
         self.plugins = list(dict.fromkeys(p if callable(p) else _existing(p) for p in given))
@@ -74,13 +74,13 @@ class Registry:
         # Read now, so that a file that is edited during a run does not change its id.
         modules = [*(e.module for e in entries), *(c.builder.__module__ for c in self.origins)]
         sources = Sources({_package(name) for name in modules})
-        self.readings = {
+        self.sources = {
             each: (known or {}).get(each) or self._read(each, sources) for each in self.origins
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickling a function alters what describes it, so its digest travels with it.
-        known = {each: read for each, read in self.readings.items() if callable(self.origins[each])}
+        known = {each: read for each, read in self.sources.items() if callable(self.origins[each])}
         return Registry, (self.plugins, True, known)
 
     def components(self, kind: Kind | None = None) -> list[Component]:
@@ -109,12 +109,12 @@ class Registry:
         """The component that `name[option=value]` selects."""
         name, options = parse(text)
         component = self.get(kind, name)
-        if outdated := self.readings[component].outdated:
+        if outdated := self.sources[component].outdated:
             raise UserError(
                 f"{outdated} was edited after Python imported it, so the {kind} {name} would "
                 "run its old code. Restart Python, or reload that module and those that import it."
             )
-        code = Provenance(self._version(component), self.readings[component].edits)
+        code = Provenance(self._version(component), self.sources[component].edits)
         return Choice.of(component, options, code)
 
     def choose_any(self, text: str) -> list[Choice]:
@@ -173,7 +173,7 @@ class Registry:
         for component in components_of(function):
             self.origins.setdefault(component, function)
 
-    def _read(self, component: Component, sources: Sources) -> Reading:
+    def _read(self, component: Component, sources: Sources) -> PluginSource:
         origin = self.origins[component]
         if isinstance(origin, Path):
             read = sources.of_file(origin)

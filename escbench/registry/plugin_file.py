@@ -12,8 +12,8 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from importlib import machinery
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -90,17 +90,24 @@ class _Loader(machinery.SourceFileLoader):
         ) -> ModuleType:
             if not level and is_beside(name.partition(".")[0], folder, file):
                 globals, level = {"__package__": package}, 1
-            return builtins.__import__(name, globals, locals, fromlist, level)
+            with _noting_opened_files():  # what an import reads is not this module's input
+                return builtins.__import__(name, globals, locals, fromlist, level)
 
         vars(module)["__builtins__"] = vars(builtins) | {"__import__": import_}
-        outer, _importing.opened = getattr(_importing, "opened", None), []
-        try:
+        with _noting_opened_files() as opened:
             super().exec_module(module)
-        finally:
-            opened, _importing.opened = _importing.opened, outer
         if data := [path for path in opened if path != file and _is_data(path, folder)]:
             _inputs[self.name] |= {path: file_digest(path) for path in data}
             _configured[self.name] = _constants(module)
+
+
+@contextmanager
+def _noting_opened_files() -> Iterator[list[Path]]:
+    outer, _importing.opened = getattr(_importing, "opened", None), []
+    try:
+        yield _importing.opened
+    finally:
+        _importing.opened = outer
 
 
 def _note_opened_file(event: str, arguments: tuple[Any, ...]) -> None:
@@ -112,9 +119,10 @@ def _note_opened_file(event: str, arguments: tuple[Any, ...]) -> None:
 
 def _is_data(path: Path, folder: Path) -> bool:
     """Whether it is the user's own file, and not code or a library's."""
-    nearby = path.is_relative_to(folder) or path.is_relative_to(Path.cwd())
+    roots = [root for root in (folder, Path.cwd()) if path.is_relative_to(root)]
+    nearby = roots and ".cache" not in path.relative_to(roots[0]).parts
     is_code = path.suffix in (".py", ".pyc") or not LIBRARY_FOLDERS.isdisjoint(path.parts)
-    return nearby and not is_code and path.is_file() and path.stat().st_size > 0
+    return bool(nearby) and not is_code and path.is_file() and path.stat().st_size > 0
 
 
 def _constants(module: ModuleType) -> dict[str, Any]:

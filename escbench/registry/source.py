@@ -47,10 +47,10 @@ def units_of(files: Mapping[Path, Syntax]) -> list[Unit]:
     return units
 
 
-def edits_among(units: Iterable[Unit], nameless: Path | None = None) -> str:
-    """Folders play no part in the digest, nor does the name of the file `nameless`."""
+def edits_among(units: Iterable[Unit], entry_file: Path | None = None) -> str:
+    """Folders and the name of `entry_file` are left out, so moving a plugin keeps its runs."""
     edited = [
-        ("" if unit.file == nameless else unit.file.name, unit.constant, unit.digest)
+        ("" if unit.file == entry_file else unit.file.name, unit.constant, unit.digest)
         for unit in units
         if not unit.is_released
     ]
@@ -62,7 +62,7 @@ def digest_files(files: Iterable[Path]) -> str:
     return digest(sorted(read_syntax(file.read_bytes()).code.digest for file in files))
 
 
-class Reading(NamedTuple):
+class PluginSource(NamedTuple):
     """All the source that one plugin depends on."""
 
     units: list[Unit]
@@ -88,15 +88,15 @@ class Sources:
         scopes = (getattr(module, "__dict__", {}) for module in list(sys.modules.values()))
         self._specs = {scope.get("__file__"): scope.get("__spec__") for scope in scopes}
 
-    def of_file(self, plugin: Path) -> Reading:
-        return self._follow([_File(plugin, plugin.parent)], nameless=plugin)
+    def of_file(self, plugin: Path) -> PluginSource:
+        return self._follow([_File(plugin, plugin.parent)], entry_file=plugin)
 
-    def of_modules(self, names: Iterable[str]) -> Reading:
+    def of_modules(self, names: Iterable[str]) -> PluginSource:
         files = [file for name in names for file in self._installed(name)]
         # A file that became a package's only module keeps its runs.
-        return self._follow(files, nameless=files[0].path if len(set(files)) == 1 else None)
+        return self._follow(files, entry_file=files[0].path if len(set(files)) == 1 else None)
 
-    def _follow(self, pending: list[_File], nameless: Path | None = None) -> Reading:
+    def _follow(self, pending: list[_File], entry_file: Path | None = None) -> PluginSource:
         found: dict[_File, Syntax] = {}
         while pending:
             if (file := pending.pop()) not in found:
@@ -105,7 +105,7 @@ class Sources:
         units = units_of({file.path: syntax for file, syntax in found.items()})
         in_memory = units_of({file.path: self._as_imported(file, found[file]) for file in found})
         outdated = (unit.file for unit in set(units).symmetric_difference(in_memory))
-        return Reading(units, edits_among(units, nameless), min(outdated, default=None))
+        return PluginSource(units, edits_among(units, entry_file), min(outdated, default=None))
 
     def _as_imported(self, file: _File, now: Syntax) -> Syntax:
         """A plugin file is loaded anew after an edit, but a package's module is not."""

@@ -54,7 +54,7 @@ class Settings(Stored):
     protocol: str
     precision: Precision
     core: Code  # of escbench itself
-    built: str = ""  # digest of the settings of what unreleased code built
+    built: str = ""  # digest of the sizes, rates and the like of plugins and edited built-ins
     behaviour: str = ""  # set where the same settings had given another response before
     trials: Count | None = None  # of each fold's search, if the parts have ranges for options
     init: Init | None = None

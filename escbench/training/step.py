@@ -130,11 +130,10 @@ class Step:
         yield from state.holders_of(self._modules())
         wrapped = [x for x in vars(self.optimizer).values() if isinstance(x, torch.optim.Optimizer)]
         for optimizer in (self.optimizer, *wrapped):
-            yield vars(optimizer)
-            for group in optimizer.param_groups:
-                yield group
-                for parameter in group["params"]:
-                    yield optimizer.state[parameter]
+            groups = optimizer.param_groups
+            # Asking creates what is missing, so it comes first: two snapshots must be alike.
+            states = [optimizer.state[weight] for group in groups for weight in group["params"]]
+            yield from (vars(optimizer), *groups, *states)
 
     def _find_front_end(self, examples: int) -> None:
         with self.rehearsal(examples) as batch, self.front_end:

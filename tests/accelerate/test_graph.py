@@ -13,7 +13,7 @@ from support.training import train
 def step_of(monkeypatch):
     """A step that has run once. The models here draw no random numbers on the host."""
 
-    def make(quirk):
+    def make(quirk, recipe="sffm"):
         made, call = [], Step.__call__
 
         def first_call(step):
@@ -23,7 +23,7 @@ def step_of(monkeypatch):
 
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(Step, "__call__", first_call)
-            train(f"small[quirk={quirk}]", recipe="sffm")
+            train(f"small[quirk={quirk}]", recipe=recipe)
         made[0].network.module.backbone[6].p = 0.0
         return made[0]
 
@@ -32,6 +32,10 @@ def step_of(monkeypatch):
 
 def faithful(step):
     return step
+
+
+def test_an_optimiser_without_state_is_captured_too(step_of):
+    assert graph.capture(step_of("none", recipe="sb-cnn"), faithful)
 
 
 def frozen_rate(step):

@@ -26,6 +26,7 @@ AT_IMPORT = {"dropout": config()["dropout at import"]}
 
 class Bands(escbench.Feature):
     def forward(self, x):
+        x = x * (torch.arange(x.shape[1]) < self.longest + 800)  # the test signal is silent there
         return x.unfold(1, 8, 400).abs().add(config()["floor"]).log().mT[:, None]
 
 class Net(nn.Module):
@@ -41,7 +42,9 @@ class Net(nn.Module):
 
 @escbench.feature("bands")
 def bands():
-    return Bands(8000, 400)
+    built = Bands(8000, 400)
+    built.longest = config()["longest"]
+    return built
 
 @escbench.model("net", features="bands", recipe="plain")
 def net(classes):
@@ -55,11 +58,14 @@ def plain():
     def schedule(share):
         return config()["decay"] ** share
 
-    return escbench.Recipe(1, config()["batch"], optimizer, schedule)
+    def loss(logits, targets):
+        return nn.functional.cross_entropy(logits, targets, label_smoothing=config()["smoothing"])
+
+    return escbench.Recipe(1, config()["batch"], optimizer, schedule, loss)
 """
 CONFIG = {
     "pool": "std", "width": 4, "dropout": 0.1, "dropout at import": 0.1, "gain": 1.0, "floor": 1e-3,
-    "rate": 0.1, "decay": 0.5, "batch": 32, "unused": 0,
+    "rate": 0.1, "decay": 0.5, "batch": 32, "smoothing": 0.1, "longest": 12000, "unused": 0,
 }  # fmt: skip
 
 
@@ -139,6 +145,58 @@ def test_an_upgraded_library_gives_a_new_entry_and_new_features(tmp_path, monkey
     assert after.folds[0].confidence != before.folds[0].confidence
     with pytest.raises(escbench.UserError, match="library has changed"):
         escbench.load_model(before.id)
+
+
+UNUSUAL = """
+import escbench, torch
+from torch import nn
+
+class Net(nn.Module):
+    def __init__(self, classes):
+        super().__init__()
+        self.head, self.auxiliary = nn.Linear(64, classes), nn.LazyLinear(classes)
+        self.filter = nn.Parameter(torch.randn(64, dtype=torch.cfloat))
+
+    def forward(self, x):
+        x = (x.mean((1, 3)) * self.filter).real
+        return (self.head(x), self.auxiliary(x)) if self.training else self.head(x)
+
+class Wrapper(escbench.Classifier):
+    def __init__(self, classes):
+        self.centres = torch.empty(classes, 64)
+
+    fit = predict = state = load = None
+
+@escbench.model("lazy-and-complex")
+def network(classes):
+    return Net(classes)
+
+@escbench.model("wrapper", recipe="head-only")
+def wrapper(classes):
+    return Wrapper(classes)
+
+@escbench.recipe("head-only")
+def head_only():
+    return escbench.Recipe(1, 8, lambda module: torch.optim.SGD(module.head.parameters(), 0.1))
+"""
+
+
+@pytest.mark.parametrize("model", ["lazy-and-complex", "wrapper"])
+def test_an_unusual_plugin_gets_the_same_id_and_response_every_time(model, tmp_path):
+    plugin = write(tmp_path / "unusual.py", UNUSUAL)
+    first, second = (escbench.plan(model, "demo", plugins=plugin)[0] for _ in range(2))
+    assert (first.id, first.response) == (second.id, second.response)
+
+
+def test_what_a_library_reads_on_import_is_no_part_of_a_plugin(tmp_path, monkeypatch):
+    write(tmp_path / "fonts.json", "[1]")
+    library = write(tmp_path / "site-packages" / "fonts.py", "open('fonts.json').close()")
+    monkeypatch.syspath_prepend(library.parent)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delitem(sys.modules, "fonts", raising=False)
+    plugins = [write(tmp_path / name / "p.py", "import fonts\nN = 1" + TINY) for name in "ab"]
+    first, second = (escbench.plan("tiny", "demo", plugins=each)[0].id for each in plugins)
+    assert first == second
 
 
 def test_rewording_trains_nothing(tmp_path):

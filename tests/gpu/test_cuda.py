@@ -55,7 +55,7 @@ def test_a_resumed_fold_equals_an_uninterrupted_one(tmp_path, monkeypatch):
 
 
 def test_features_larger_than_the_card_stay_on_the_host(monkeypatch):
-    monkeypatch.setattr("escbench.execution.fold._SHARE_OF_GPU", 0)
+    monkeypatch.setattr("escbench.data.cache._SHARE_OF_GPU", 0)
     run = train(device="cuda", epochs=30, recipe="standard[lr=0.01]")
     assert run.folds[0].step == "eager"
     assert run.accuracy > 0.35

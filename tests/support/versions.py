@@ -23,8 +23,8 @@ RELEASES = release_in(core.PACKAGE), release_in(Path(escbench_zoo.__file__).pare
 def tables(raised=()):
     """What each table should hold now, by its file."""
     built_ins = {
-        each.full_name: reading.units
-        for each, reading in Registry().readings.items()
+        each.full_name: source.units
+        for each, source in Registry().sources.items()
         if each.kind in KINDS and each.module.startswith("escbench_zoo.")
     }
     return {

@@ -6,6 +6,7 @@ from filelock import FileLock
 import escbench
 from escbench import UserError
 from escbench.results.layout import RunFiles
+from escbench.results.space import OwnFile
 from escbench.results.store import Store
 from support import cli
 from support.runs import make_run
@@ -97,6 +98,21 @@ def test_a_named_run_is_removed_and_its_imported_copy_only_when_named(files, hom
     assert [run.imported for run in escbench.runs()] == [True]
     escbench.remove_runs(f"imported/{files.id}")
     assert escbench.runs() == []
+
+
+def test_a_run_is_removed_where_a_held_lock_file_cannot_be_deleted(files, monkeypatch):
+    """As on Windows."""
+    delete = OwnFile.delete
+
+    def refusing(file):
+        if file.path == file.lock:
+            raise PermissionError
+        delete(file)
+
+    files.lock(1).touch()
+    monkeypatch.setattr(OwnFile, "delete", refusing)
+    assert escbench.remove_runs(files.id) > 0
+    assert not files.result.exists()
 
 
 def test_removing_keeps_the_users_notes_and_stops_at_an_unknown_name(files):
