@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from escbench.data.naming import plain, some
 from escbench.data.options import COLUMNS, DatasetOptions
 from escbench.data.sides import side_word
-from escbench.data.tables import Table, names_audio
+from escbench.data.tables import Sheet, names_audio
 from escbench.errors import UserError
 
 # The usual headings, the best first. Letter case, spaces and punctuation make no difference.
@@ -41,7 +41,7 @@ def wanted(name: str, options: DatasetOptions) -> list[str]:
     return list(map(plain, [given] if given else HEADINGS[name].split()))
 
 
-def find_columns(table: Table, options: DatasetOptions) -> dict[str, int]:
+def find_columns(table: Sheet, options: DatasetOptions) -> dict[str, int]:
     """The index of each column that is there: by an option, or else by its usual headings."""
     headings = list(map(plain, table.header))
     off = {name for name, value in options.values.items() if value.lower() == "none"}
@@ -69,7 +69,7 @@ def find_columns(table: Table, options: DatasetOptions) -> dict[str, int]:
 
 
 def _apply_conventions(
-    table: Table, columns: dict[str, int], off: set[str], options: DatasetOptions
+    table: Sheet, columns: dict[str, int], off: set[str], options: DatasetOptions
 ) -> None:
     """What some headings mean depends on the rest of the table."""
     index = {plain(heading): number for number, heading in enumerate(table.header)}
@@ -97,7 +97,7 @@ def _apply_conventions(
 
 
 def _refuse_overlooked(
-    table: Table, columns: dict[str, int], off: set[str], options: DatasetOptions
+    table: Sheet, columns: dict[str, int], off: set[str], options: DatasetOptions
 ) -> None:
     """To pass over a misspelt column would let recordings leak, or score the wrong audio."""
     unused = [each for number, each in enumerate(table.header) if number not in columns.values()]
@@ -131,7 +131,7 @@ def _resembles(heading: str, name: str) -> bool:
 
 
 def _unnamed(
-    table: Table, missing: list[str], columns: dict[str, int], options: DatasetOptions
+    table: Sheet, missing: list[str], columns: dict[str, int], options: DatasetOptions
 ) -> UserError:
     """Shows the option to type, with the likeliest columns filled in."""
     cells = dict(zip(table.header, table.rows[0] if table.rows else table.header, strict=False))
@@ -149,11 +149,11 @@ def _unnamed(
     )
 
 
-def _listing(table: Table) -> str:
+def _listing(table: Sheet) -> str:
     return f"Found: {some([cell[:40] for cell in table.header if cell], 20) or 'nothing'}."
 
 
-def folds_in(table: Table, column: int) -> list[int | None]:
+def folds_in(table: Sheet, column: int) -> list[int | None]:
     folds: list[int | None] = []
     for row, text in enumerate(table.column(column)):
         number = _FOLD.fullmatch(text)
@@ -165,7 +165,7 @@ def folds_in(table: Table, column: int) -> list[int | None]:
     return folds
 
 
-def seconds_in(table: Table, columns: Sequence[int], cure: str) -> list[list[float | None]]:
+def seconds_in(table: Sheet, columns: Sequence[int], cure: str) -> list[list[float | None]]:
     """Each column's times. The decimal mark is a point or a comma, but the same throughout."""
     cells = [[_ungrouped(text) for text in table.column(column)] for column in columns]
     written = {text: row for column in cells for row, text in enumerate(column) if text}

@@ -13,7 +13,7 @@ from escbench.data.dataset import WHOLE, Clip, Cut, Dataset
 from escbench.data.naming import named_by_file, plain, some, tidy, visible
 from escbench.data.options import DatasetOptions
 from escbench.data.sides import side_word, split_level
-from escbench.data.tables import Table, names_audio, read_table
+from escbench.data.tables import Sheet, names_audio, read_table
 from escbench.errors import UserError
 
 _AUDIO_FOLDER = re.compile(r"audio|wav|clip|sound|recording")
@@ -59,7 +59,7 @@ def _labels_its_folder(file: Path, options: DatasetOptions) -> bool:
     return is_theirs and not cells.isdisjoint(headings.wanted("label", options))
 
 
-def _table(file: Path, options: DatasetOptions) -> Table:
+def _table(file: Path, options: DatasetOptions) -> Sheet:
     needed = [headings.wanted(name, options) for name in headings.required(file.name)]
 
     def is_header(cells: list[str]) -> bool:
@@ -68,7 +68,7 @@ def _table(file: Path, options: DatasetOptions) -> Table:
     return read_table(file, is_header)
 
 
-def _clips(table: Table, options: DatasetOptions, notes: list[str]) -> list[Clip]:
+def _clips(table: Sheet, options: DatasetOptions, notes: list[str]) -> list[Clip]:
     columns = find_columns(table, options)
     unused = [each for i, each in enumerate(table.header) if each and i not in columns.values()]
     if unused and not ("group" in columns and {"fold", "split"}.intersection(columns)):
@@ -96,7 +96,7 @@ def _clips(table: Table, options: DatasetOptions, notes: list[str]) -> list[Clip
     return clips
 
 
-def _text_in(table: Table, columns: dict[str, int], name: str) -> list[str]:
+def _text_in(table: Sheet, columns: dict[str, int], name: str) -> list[str]:
     cells = table.column(columns[name]) if name in columns else []
     for row, cell in enumerate(cells):
         if name != "group" and not visible(cell):
@@ -106,7 +106,7 @@ def _text_in(table: Table, columns: dict[str, int], name: str) -> list[str]:
     return cells
 
 
-def _splits_in(table: Table, columns: dict[str, int], options: DatasetOptions) -> list[str]:
+def _splits_in(table: Sheet, columns: dict[str, int], options: DatasetOptions) -> list[str]:
     """Nothing, unless the clips are on at least two sides."""
     cells = table.column(columns["split"]) if "split" in columns else []
     if not any(cells):
@@ -122,7 +122,7 @@ def _splits_in(table: Table, columns: dict[str, int], options: DatasetOptions) -
     return cells if len(set(map(side_word, cells))) > 1 else []
 
 
-def _cuts_in(table: Table, columns: dict[str, int], options: DatasetOptions) -> list[Cut]:
+def _cuts_in(table: Sheet, columns: dict[str, int], options: DatasetOptions) -> list[Cut]:
     if "start" not in columns:
         return [WHOLE] * len(table.rows)
     names = ["start", "end" if "end" in columns else "duration"]
@@ -147,7 +147,7 @@ def _cuts_in(table: Table, columns: dict[str, int], options: DatasetOptions) -> 
 
 
 def _distinct_rows(
-    table: Table, paths: list[str], cuts: list[Cut], labels: list[str]
+    table: Sheet, paths: list[str], cuts: list[Cut], labels: list[str]
 ) -> Iterator[int]:
     has_views = "view" in map(plain, table.header)  # Raven lists a selection once for each
     rows: dict[tuple[str, Cut], int] = {}

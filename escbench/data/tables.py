@@ -20,7 +20,7 @@ _MOST_KEYS = 1000
 
 
 @dataclass(frozen=True)
-class Table:
+class Sheet:
     file: Path
     header: list[str]  # a table without one gets the columns' numbers, from 1
     rows: list[list[str]]  # each at least as wide as the header
@@ -34,7 +34,7 @@ class Table:
         return f"{self.file}, line {self.lines[row]}"
 
 
-def read_table(file: Path, is_header: Callable[[list[str]], bool]) -> Table:
+def read_table(file: Path, is_header: Callable[[list[str]], bool]) -> Sheet:
     """If no line passes `is_header`, the likeliest one stands in, for the caller to explain."""
     lines = _lines(file)
     if file.suffix.lower() == ".jsonl":
@@ -44,7 +44,7 @@ def read_table(file: Path, is_header: Callable[[list[str]], bool]) -> Table:
         raise _too_long(file)
     if not is_header(header) and any(map(names_audio, header)):
         header = [str(number + 1) for number in range(len(header))]
-    table = Table(file, header, [], [], separator)
+    table = Sheet(file, header, [], [], separator)
     for line, row in _rows(file, lines, start, separator):
         if not any(row) or row == header or (line == start + 1 and is_header(row)):
             continue
@@ -110,7 +110,7 @@ def _rows(
         ) from None
 
 
-def _from_json(file: Path, lines: list[str]) -> Table:
+def _from_json(file: Path, lines: list[str]) -> Sheet:
     if len(lines) > MAX_ROWS:
         raise _too_long(file)
     objects = {}
@@ -127,7 +127,7 @@ def _from_json(file: Path, lines: list[str]) -> Table:
     if len(header) > _MOST_KEYS:
         raise UserError(f"{file} is past the limit of {_MOST_KEYS:,} keys. Give each row the same.")
     rows = [[_cell(each.get(key)) for key in header] for each in objects.values()]
-    return Table(file, header, rows, list(objects))
+    return Sheet(file, header, rows, list(objects))
 
 
 def _cell(value: object) -> str:

@@ -16,7 +16,7 @@ _SEARCHED = 256  # samples to a block, in looking for the first and last sound
 _VALUES_A_BATCH = 1 << 17  # it bounds memory
 
 
-class Sound(NamedTuple):
+class SoundingPart(NamedTuple):
     """The samples between leading and trailing digital silence; all of them if it is silent."""
 
     start: Value
@@ -30,7 +30,7 @@ class ClipGraph:
     front_end: onnx.ModelProto
     network: onnx.ModelProto
 
-    def probabilities(self, waveform: Value, sound: Sound) -> Value:
+    def probabilities(self, waveform: Value, sound: SoundingPart) -> Value:
         g, pipeline = waveform.graph, self.pipeline
         main = pipeline.features[MAIN]
         long_enough = waveform.padded_to(round(SHORTEST_SECONDS * main.rate))
@@ -81,7 +81,7 @@ class ClipGraph:
         return g.Reshape(segments, [-1, *shape])
 
 
-def find_sound(waveform: Value) -> Sound:
+def find_sound(waveform: Value) -> SoundingPart:
     g, samples = waveform.graph, waveform.size()
     whole_blocks = waveform.padded_to((samples // _SEARCHED + 1) * _SEARCHED)
     blocks = g.Reshape(g.Abs(whole_blocks), [-1, _SEARCHED])
@@ -96,7 +96,7 @@ def find_sound(waveform: Value) -> Sound:
         return block * _SEARCHED + first_loud(blocks[block], from_the_end)
 
     exists = g.ReduceMax(peaks, keepdims=0) > SILENCE
-    return Sound(edge(False), g.Min(edge(True) + 1, samples), exists)
+    return SoundingPart(edge(False), g.Min(edge(True) + 1, samples), exists)
 
 
 def segment_starts(rule: Segments, view: Value, length: int, first: Value, last: Value) -> Value:

@@ -136,6 +136,7 @@ def _describe(run: Summary, key: str) -> str:
     facts = [f"{run['title']} on {run['dataset']}", run["protocol"]]
     if run["recipe"]:
         facts.append(f"{run['epochs']}-epoch {run['recipe']}")
+        facts.append(run["precision"])
     if key == "id":
         facts.append(f"seed {run['seed']}")
     facts.append(run["finished"][:16].replace("T", " "))  # tells versions of edited code apart

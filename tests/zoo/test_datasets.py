@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import io
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -276,6 +277,21 @@ def test_urban3(real_data):
     record = load_dataset(real_data / "urban3" / "clips.csv").record
     assert (len(record.clips), record.fold_numbers, record.duration) == (2598, [1, 2, 3], 4)
     assert record.fingerprint == "8d358c451779a6db"  # as in release 0.1.0
+
+
+def test_class_folders_whose_names_show_the_recording_get_the_manifests_groups(real_data, tmp_path):
+    """So a score on them is that of grouped folds, and not the far higher one of shuffled clips."""
+    corpus = load_dataset(real_data / "urban3" / "clips.csv")
+    record, source_of = corpus.record, {}
+    for index in range(0, len(record.clips), 6):
+        name = f"rec{record.groups[index]}_{index:04}.ogg"
+        copy = tmp_path / "urban" / record.classes[record.labels[index]] / name
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(corpus.paths[index], copy)
+        source_of[name] = record.groups[index]
+    found = load_dataset(tmp_path / "urban").record
+    placed = {(source_of[clip], fold) for clip, fold in zip(found.clips, found.folds, strict=True)}
+    assert len(placed) == len(set(source_of.values())) < len(source_of) / 2
 
 
 def test_demo_is_whole_and_the_same_when_commands_race(tmp_path):

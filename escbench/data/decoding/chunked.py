@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from escbench.data.decoding.content import TRUNCATED, WHOLE, Content, Part, Unusable
+from escbench.data.decoding.content import TRUNCATED, WHOLE, Content, FilePart, Unusable
 
 _STRAY = 512  # so few bytes behind the samples are not taken for more samples
 _STREAMED = (0x7F, 0x80, 0xFF)  # the top byte of the size that a program writing to a pipe declares
@@ -25,7 +25,7 @@ class _Size(NamedTuple):
     def value(self, content: Content) -> int:
         return int.from_bytes(content.read(self.at, self.width), self.order)
 
-    def repaired(self, part: Part) -> Part:
+    def repaired(self, part: FilePart) -> FilePart:
         """The part, with a header that says that the samples run to its end."""
         size = max(0, part.end - self.origin)
         if size >= 256**self.width:
@@ -36,7 +36,7 @@ class _Size(NamedTuple):
         return part._replace(repair=(self.at, size.to_bytes(self.width, self.order)))
 
 
-def _checked(content: Content, part: Part, field: _Size) -> Part:
+def _checked(content: Content, part: FilePart, field: _Size) -> FilePart:
     """Compares the size that a header gives to the samples with the bytes that are there."""
     size, present = field.value(content), part.end - field.origin
     end = field.origin + size
@@ -74,8 +74,8 @@ class Chunks:
     alignment: int = 2
     counts_header: bool = False  # whether a chunk's size includes its name and the size itself
 
-    def __call__(self, content: Content, start: int) -> Part:
-        part, at = Part(start, content.size, plain=True), start + self.first
+    def __call__(self, content: Content, start: int) -> FilePart:
+        part, at = FilePart(start, content.size, plain=True), start + self.first
         wide_size_at = None
         while _CHUNK_NAME.match(name := content.read(at, 4)):
             body = at + self.name_bytes + self.size_bytes
@@ -93,7 +93,7 @@ class Chunks:
         return part  # the decoder will say what is wrong
 
 
-def au(content: Content, start: int) -> Part:
+def au(content: Content, start: int) -> FilePart:
     origin = start + int.from_bytes(content.read(start + 4, 4))
-    part = Part(start, content.size, plain=True)
+    part = FilePart(start, content.size, plain=True)
     return _checked(content, part, _Size(start + 8, 4, "big", origin))

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 
 from escbench.data.decoding import compressed
 from escbench.data.decoding.chunked import Chunks, au
-from escbench.data.decoding.content import TRUNCATED, Content, Part, Unusable
+from escbench.data.decoding.content import TRUNCATED, Content, FilePart, Unusable
 
-Measure = Callable[[Content, int], Part]  # finds the part that starts at a place
+Measure = Callable[[Content, int], FilePart]  # finds the part that starts at a place
 
 _SIGNATURES: dict[bytes, Measure] = {
     rb"(RIFF|RF64)....WAVE": Chunks(b"data", "little"),
@@ -29,7 +29,7 @@ _SIGNATURES: dict[bytes, Measure] = {
 _FORMATS = [(re.compile(signature, re.S), measure) for signature, measure in _SIGNATURES.items()]
 
 
-def parts(content: Content) -> Iterator[Part]:
+def parts(content: Content) -> Iterator[FilePart]:
     """A file's recordings, in order. Raises `Unusable` at one that is cut off or damaged."""
     start = content.after_tags(0)
     if start > content.size:

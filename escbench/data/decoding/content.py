@@ -14,7 +14,7 @@ class Unusable(Exception):
     """Its text completes the sentence "The file ..."."""
 
 
-class Part(NamedTuple):
+class FilePart(NamedTuple):
     """The bytes of one recording. A file has several if others were appended to it."""
 
     start: int
@@ -47,7 +47,7 @@ class Content:
 class PartReader(io.RawIOBase):
     """A part as a file without a name, with its header repaired."""
 
-    def __init__(self, content: Content, part: Part) -> None:
+    def __init__(self, content: Content, part: FilePart) -> None:
         self._content, self._part, self._at = content, part, part.start
 
     def readable(self) -> bool:
