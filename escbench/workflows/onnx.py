@@ -21,6 +21,7 @@ from escbench.registry.discovery import Plugin, Registry
 from escbench.results.run import Run
 from escbench.terminal import progress_bars
 from escbench.workflows.predict import load_model
+from escbench.workflows.run_dataset import copies_at_hand
 from escbench.workflows.runs import open_store
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def export_onnx(
 ) -> OnnxFile:
     """Write a final model, one fold's, or a `.safetensors` file's, once it agrees with `predict`.
 
-    `int8` needs the run's clips: `dataset` says where they are, unless the dataset has a name.
+    `int8` needs the run's clips: `dataset` says where they are, if they have moved.
     """
     if not deploy.is_installed():
         raise UserError('ONNX export needs an extra. In the checkout: pip install ".[onnx]"')
@@ -131,16 +132,18 @@ def _corpus(run: Run, given: PathLike | None, registry: Registry, folders: Folde
             f"Under the {run.settings.protocol} protocol no clip is for training alone, so int8 "
             "cannot be calibrated. Train under another protocol."
         )
-    record, names = run.dataset, [each.name for each in registry.components("dataset")]
-    if not given and record.name.partition("[")[0] not in names:
-        raise UserError(f"--int8 needs the clips of {record.name}. Give them with --dataset.")
-    corpus = open_corpus(given or record.name, registry, folders)
-    if not corpus.record.has_same_clips(record) or corpus.record.heard != record.heard:
-        raise UserError(
-            f"{given or record.name} has other clips, labels, folds or audio here than the run "
-            "was trained on. Say where that dataset is, with --dataset or --data."
-        )
-    return corpus
+    record = run.dataset
+    if given:
+        copies: Iterable[Corpus] = [open_corpus(given, registry, folders, to_train=False)]
+    else:
+        copies = copies_at_hand(run, registry, folders)
+    for corpus in copies:
+        if corpus.record.has_same_clips(record) and corpus.record.heard == record.heard:
+            return corpus
+    raise UserError(
+        f"--int8 needs {record.name} with the clips, labels, folds and audio that the run was "
+        "trained on. Say where that is, with --dataset or --data."
+    )
 
 
 def _in_int8(
