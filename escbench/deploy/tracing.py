@@ -66,7 +66,9 @@ def trace_network(pipeline: Pipeline, network: Network) -> onnx.ModelProto:
     """
 
     def predict(*views: Tensor) -> Tensor:
-        return network.predict(dict(zip(pipeline.views, views, strict=True)))
+        """Not `network.predict`, whose guard against layers that remember cannot be traced."""
+        logits = network.standardised(dict(zip(pipeline.views, views, strict=True)))
+        return logits.float().softmax(1)
 
     def traced(batch: int) -> onnx.ModelProto:
         examples = [torch.zeros(batch, *shape) for shape in pipeline.shapes.values()]

@@ -39,10 +39,11 @@ class Stranger(nn.Module):
         super().__init__()
         self.convolution = nn.Conv2d(1, 8, (shape.bands, 3))
         self.head = nn.Linear(8 * (shape.frames - 2), classes)
+        self.register_buffer("gain", torch.ones(1))  # state in a layer that is not torch's own
 
     def forward(self, x, waveform=None, hpss=None):
         x = x if hpss is None else hpss[:, :1] - hpss[:, 1:] / 2
-        logits = self.head(self.convolution(x).relu().flatten(1))
+        logits = self.gain * self.head(self.convolution(x).relu().flatten(1))
         return logits if waveform is None else logits * (1 + waveform[:, 0, 0, 5:6])
 
 
