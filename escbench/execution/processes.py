@@ -53,7 +53,9 @@ def room_for_workers() -> int:
 
 
 def _pool() -> loky.ProcessPoolExecutor:
-    return loky.ProcessPoolExecutor(1, initializer=become_worker, initargs=(os.getpid(),))
+    # loky would take the growth from one job to a larger one for a leak, and replace the worker.
+    env = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+    return loky.ProcessPoolExecutor(1, initializer=become_worker, initargs=(os.getpid(),), env=env)
 
 
 def _import_jobs() -> None:
