@@ -43,7 +43,7 @@ def traced():
 def both(traced, rule="mean", how="cut", temperature=None):
     model, network = traced
     clip, heard = replace(model.clip, pipeline=pipeline(rule)), HEARINGS[how]
-    card = SimpleNamespace(classes=CLASSES)
+    card = SimpleNamespace(classes=CLASSES, duration=1.0, clip_seconds=heard.clip_seconds)
     trained = SimpleNamespace(card=card, pipeline=clip.pipeline, classifier=network)
     predictor = escbench.Predictor([trained], torch.device("cpu"), heard, temperature)
     return file.OnnxModel(clip, CLASSES, heard, temperature), predictor
