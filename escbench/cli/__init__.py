@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from escbench.collector import collect_less
 from escbench.errors import UserError
 
 
@@ -63,3 +64,4 @@ def _refuse_repeats(command: click.Command, context: click.Context, arguments: l
 @click.version_option(package_name="escbench")
 def main() -> None:
     """Fair, fast benchmarks of environmental sound classifiers."""
+    collect_less()

@@ -13,7 +13,7 @@ from escbench.execution.executor import Executor, Outcome
 from escbench.execution.processes import end_unused, new_process, room_for_workers
 from escbench.execution.request import Resources
 from escbench.execution.runnable import AnyJob
-from escbench.execution.worker import MEMORY_CURE, Failure, run_together
+from escbench.execution.worker import MEMORY_CURE, Failure, run_in_worker, run_together
 
 Wave = Sequence[AnyJob]  # what one worker runs at once
 
@@ -89,7 +89,7 @@ class Workers(Executor):
                 while pending and (free or len(pending) + len(running) <= len(devices) + spare):
                     worker = self._worker_on(free.pop() if free else devices[0])
                     wave = pending.popleft()
-                    running[worker.pool.submit(run_together, wave, worker.device)] = worker, wave
+                    running[worker.pool.submit(run_in_worker, wave, worker.device)] = worker, wave
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     worker, wave = running.pop(future)
                     died = isinstance(future.exception(), loky.BrokenProcessPool)

@@ -14,6 +14,7 @@ import loky
 import psutil
 
 from escbench.accelerate.heap import keep_freed_memory
+from escbench.collector import collect_less
 
 _BYTES_A_WORKER = 1 << 30
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -77,3 +78,4 @@ def become_worker(parent: int) -> None:
     os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")  # else streams share eight queues
     threading.Thread(target=watch, daemon=True).start()
     keep_freed_memory()
+    collect_less()

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import torch
 
 from escbench.accelerate.heap import return_freed_memory
+from escbench.collector import collect_recent
 from escbench.errors import UserError, describe
 from escbench.execution.jobs import Slot
 from escbench.execution.runnable import Runnable
@@ -35,6 +36,12 @@ def run_together(jobs: Sequence[Runnable], device: torch.device) -> list[Failure
             return [_attempt(jobs[0], device, 1)]
         with ThreadPoolExecutor(len(jobs)) as lanes:
             return list(lanes.map(lambda job: _attempt(job, device, len(jobs)), jobs))
+
+
+def run_in_worker(jobs: Sequence[Runnable], device: torch.device) -> list[Failure | None]:
+    """The last job's network is freed first, even if it refers to itself."""
+    collect_recent()
+    return run_together(jobs, device)
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 
+from escbench.collector import collect_recent
 from escbench.execution.processes import new_process
 
 # loky looks at a worker's memory at most once a second.
@@ -13,3 +14,14 @@ def test_a_worker_that_grows_between_jobs_is_kept():
         first = pool.submit(os.getpid).result()
         pool.submit(exec, GROW).result()
         assert pool.submit(os.getpid).result() == first
+
+
+def test_a_worker_frees_a_jobs_cycles_before_the_next():
+    leave_cycle = "import sys, weakref; Cycle = type('C', (), {}); sys.left = weakref.ref(Cycle)"
+    is_left = "__import__('sys').left() is not None"
+    with new_process() as pool:
+        pool.submit(collect_recent).result()
+        pool.submit(exec, f"import gc; gc.disable(); {leave_cycle}", {}).result()
+        assert pool.submit(eval, is_left).result()
+        pool.submit(collect_recent).result()
+        assert not pool.submit(eval, is_left).result()
