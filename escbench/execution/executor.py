@@ -42,10 +42,12 @@ class Executor(ABC):
     def close(self) -> None:  # noqa: B027 (most executors hold nothing)
         """Release what it keeps between calls of `run`."""
 
-    def measure(self, runs: Sequence[Run], registry: Registry) -> dict[str, Latency]:
-        """Latencies by run id, on the kind of machine that runs the jobs, while it is idle."""
+    def measure(
+        self, runs: Sequence[Run], local: latency.ByNetwork, registry: Registry
+    ) -> dict[str, Latency]:
+        """Latencies by network, on the kind of machine that runs the jobs, while it is idle."""
         if latency.something_trains(self.home):
             ids = " ".join(run.id for run in runs)
             say(f"Another command is training. For latency, later: escbench measure {ids}")
             return {}
-        return latency.measure_runs(runs, self.home, registry, self.devices[0])
+        return latency.measure_runs(runs, local, self.home, registry, self.devices[0])

@@ -1,9 +1,11 @@
 """The earlier weights that `--init` names, and which of them each fold may start from."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import torch
@@ -20,8 +22,10 @@ from escbench.models.weights import TrainedModel, checksum, read_weights, traine
 from escbench.registry.discovery import Registry
 from escbench.results.run import Run
 from escbench.results.settings import Init
-from escbench.results.store import Store
 from escbench.training import randomness
+
+if TYPE_CHECKING:
+    from escbench.results.store import Store
 
 UNKNOWN = "unknown data"  # what weights that do not say were pretrained on
 
@@ -74,14 +78,14 @@ class EarlierWeights:
     starts: dict[int, Start]  # by the number of the fold that they come from
 
     @classmethod
-    def find(cls, text: str, home: Path, registry: Registry) -> Self:
+    def find(cls, text: str, store: Store, registry: Registry) -> Self:
         """A stored run or a weights file. Its model must still answer as it did after training."""
         file = Path(text).expanduser().resolve()
         if file.suffix.lower() == ".safetensors" or file.is_file():
             TrainedModel.load(file, registry, torch.device("cpu"), own=False)
             return cls(str(file), {0: Start.read(file)})
-        run = Store(home).find(text)
-        paths = weights_of(run, home)
+        run = store.find(text)
+        paths = weights_of(run, store.home)
         registry = Local.beside(paths[0]).registry(registry.plugins)
         TrainedModel.load(paths[0], registry, torch.device("cpu"))
         files = zip(run.fold_numbers, paths, strict=True)

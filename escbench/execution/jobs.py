@@ -32,10 +32,8 @@ from escbench.models.hearing import longest_silence
 from escbench.models.pipeline import Pipeline
 from escbench.models.trained_on import TrainedOn
 from escbench.models.weights import TrainedModel, read_weights
-from escbench.results.counterpart import final_temperature
 from escbench.results.fold import Fit, Fold
 from escbench.results.portable import without_paths
-from escbench.results.store import Store
 from escbench.training.fitting import Training
 
 
@@ -52,6 +50,7 @@ class Job(ABC):
     fold: int
     threads: int
     views: Mapping[str, CacheEntry]
+    temperature: float | None = None  # that calibrates a final model
 
     @property
     def title(self) -> str:
@@ -158,9 +157,7 @@ class FitJob(Job):
         """The fields of the card that say how the model hears, and how it is calibrated."""
         if examples.scored is not None:
             return {"test_silence": longest_silence(examples.scored.views[MAIN])}
-        run, store = self.run.stored_as, Store(self.run.folders.home)
-        temperature = final_temperature(store, run.settings, run.dataset, run.response)
-        return {"tested": False, "temperature": temperature}
+        return {"tested": False, "temperature": self.temperature}
 
 
 class ScoreJob(Job):

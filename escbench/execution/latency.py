@@ -1,7 +1,10 @@
 """Measure stored runs' latency. The runs of one network are timed once, and share the figure."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import filelock
 import torch
@@ -20,11 +23,15 @@ from escbench.results.fold import Environment
 from escbench.results.latency import Latency
 from escbench.results.layout import RunFiles
 from escbench.results.run import Run
-from escbench.results.store import Store
 from escbench.terminal import say
 from escbench.threads import limited_threads
 from escbench.training import randomness
 from escbench.training.devices import reproducible
+
+if TYPE_CHECKING:
+    from escbench.results.store import Store
+
+ByNetwork = dict[str, list[Run]]
 
 NETWORKS_AT_ONCE = 12  # that take turns; it bounds memory
 _ROUNDS_AFTER_TRAINING = 4
@@ -57,14 +64,14 @@ def network_id(run: Run) -> str:
     return digest([design, run.dataset.duration, *built])
 
 
-def by_network(runs: Iterable[Run]) -> dict[str, list[Run]]:
-    networks: dict[str, list[Run]] = {}
+def by_network(runs: Iterable[Run]) -> ByNetwork:
+    networks: ByNetwork = {}
     for run in runs:
         networks.setdefault(network_id(run), []).append(run)
     return networks
 
 
-def local_runs_like(runs: Sequence[Run], store: Store) -> dict[str, list[Run]]:
+def local_runs_like(runs: Sequence[Run], store: Store) -> ByNetwork:
     """For the network of each of `runs`, all its runs that were trained in this store."""
     models = {run.settings.model.label for run in runs}
     listed = (each.summary for each in store.listing())
@@ -99,15 +106,14 @@ def give_figure(figure: Latency, runs: Iterable[Run], store: Store) -> None:
 
 
 def measure_runs(
-    runs: Sequence[Run], home: Path, registry: Registry, device: torch.device
+    runs: Sequence[Run], local: ByNetwork, home: Path, registry: Registry, device: torch.device
 ) -> dict[str, Latency]:
-    """By run id, for runs that have just trained. It neither waits nor fails.
+    """By network, for runs that have just trained. It neither waits, fails nor stores anything.
 
-    A network keeps the figure that it has from a quiet machine. Otherwise it is timed briefly, and
-    its earlier runs take the new figure too.
+    A network keeps the figure that its `local` runs have from a quiet machine. Otherwise it is
+    timed briefly.
     """
-    store, environment = Store(home), timing_environment(device)
-    networks, local = by_network(runs), local_runs_like(runs, store)
+    networks, environment = by_network(runs), timing_environment(device)
     figures = {network: quiet_figure(local[network], environment) for network in networks}
 
     def labelling(network: str) -> Callable[[], object] | None:
@@ -126,15 +132,9 @@ def measure_runs(
             on_cpu = device.type == "cpu"
             timings = time_in_turns(list(calls.values()), _ROUNDS_AFTER_TRAINING, on_cpu=on_cpu)
         for network, timing in zip(calls, timings, strict=True):
-            figure = figure_to_keep(
-                Latency(**dict(timing), environment=environment), local[network]
-            )
-            give_figure(figure, local[network], store)
-            figures[network] = figure
-    measured = {run.id: found for run in runs if (found := figures[network_id(run)])}
-    if busy := [id[:8] for id, figure in measured.items() if figure.busy]:
-        say(f"The machine was busy. For a truer latency, later: escbench measure {' '.join(busy)}")
-    return measured
+            new = Latency(**dict(timing), environment=environment)
+            figures[network] = figure_to_keep(new, local[network])
+    return {network: figure for network, figure in figures.items() if figure}
 
 
 def in_groups(networks: Sequence[str]) -> list[Sequence[str]]:

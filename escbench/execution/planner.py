@@ -51,11 +51,10 @@ class Planner:
     def __init__(self, registry: Registry, folders: Folders, precision: Precision) -> None:
         self.registry, self.folders, self._precision = registry, folders, precision
         self.corpus = functools.cache(lambda text: open_corpus(text, registry, folders))
-        self.earlier = functools.cache(
-            lambda text: EarlierWeights.find(text, folders.home, registry)
-        )
+        store = Store(folders.home)
+        self.earlier = functools.cache(lambda text: EarlierWeights.find(text, store, registry))
         self._designs = functools.cache(self._resolve)
-        self._stored = functools.cache(Store(folders.home).of_design)
+        self._stored = functools.cache(store.of_design)
 
     def check(self, requests: Sequence[Request]) -> None:
         """Raise for a mistake in any name, before anything is downloaded; then in the rest."""

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from escbench.accelerate.heap import return_freed_memory
 from escbench.data.cache import CacheEntry
 from escbench.errors import UserError, describe
+from escbench.execution import latency
 from escbench.execution.executor import Executor
 from escbench.execution.forecast import fold_seconds
 from escbench.execution.jobs import FitJob, Job, ScoreJob
@@ -19,6 +20,7 @@ from escbench.execution.slurm.cluster import Cluster
 from escbench.folders import Folders
 from escbench.models.vetting import vet
 from escbench.registry.discovery import Registry
+from escbench.results.counterpart import final_temperature
 from escbench.results.run import Run
 from escbench.results.store import Store
 from escbench.terminal import say
@@ -97,7 +99,7 @@ class Runner:
     def job(self, run: Planned, fold: int) -> Job:
         """What is left to do of a fold."""
         kind = ScoreJob if ScoreJob.can_start(run, fold) else FitJob
-        return kind(run, fold, self.threads(run), self.views(run))
+        return kind(run, fold, self.threads(run), self.views(run), self._temperature(run))
 
     def threads(self, run: Planned) -> int:
         return self.executor.threads(len(run.protocol.folds(run.dataset)))
@@ -110,6 +112,13 @@ class Runner:
             vet(pipeline, len(run.dataset.classes))
             self._views[key] = run.cache_features(pipeline, self.executor.devices[0])
         return self._views[key]
+
+    def _temperature(self, planned: Planned) -> float | None:
+        """Found here, since a job may run on a machine that cannot share the database."""
+        if planned.protocol.scores:
+            return None
+        run = planned.stored_as
+        return final_temperature(self._store, run.settings, run.dataset, run.response)
 
     def _jobs(self, planned: Sequence[Planned], failures: Failures) -> list[Job]:
         jobs = []
@@ -139,9 +148,23 @@ class Runner:
         """Store the runs, with a latency for each that has none."""
         runs = {each.id: self._store.save(each.result()) for each in planned}
         if untimed := [run for run in runs.values() if not run.latencies]:
-            for id, latency in self.executor.measure(untimed, self.registry).items():
-                runs[id] = self._store.save(runs[id].model_copy(update={"latencies": [latency]}))
+            runs |= {run.id: run for run in self._timed(untimed)}
         return [_with_folds(runs[each.id], each.folds) for each in planned]
+
+    def _timed(self, runs: Sequence[Run]) -> list[Run]:
+        """Those that got a latency. The earlier runs of their networks take it too."""
+        local = latency.local_runs_like(runs, self._store)
+        figures = self.executor.measure(runs, local, self.registry)
+        for network, figure in figures.items():
+            latency.give_figure(figure, local[network], self._store)
+        timed = [
+            self._store.save(run.model_copy(update={"latencies": [found]}))
+            for run in runs
+            if (found := figures.get(latency.network_id(run)))
+        ]
+        if busy := " ".join(run.id[:8] for run in timed if run.latencies[0].busy):
+            say(f"The machine was busy. For a truer latency, later: escbench measure {busy}")
+        return timed
 
 
 def _with_folds(run: Run, numbers: list[int]) -> Run:

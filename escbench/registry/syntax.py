@@ -14,7 +14,7 @@ _LAYOUT = ("ctx", "kind", "type_comment", "type_ignores")
 
 
 @dataclass
-class Excerpt:
+class Extract:
     """Part of a file, and the names that it mentions."""
 
     forms: list[object] = field(default_factory=list)
@@ -27,9 +27,9 @@ class Excerpt:
 
 @dataclass
 class Syntax:
-    code: Excerpt = field(default_factory=Excerpt)
+    code: Extract = field(default_factory=Extract)
     # A constant of text, such as a citation, counts only if code somewhere mentions it.
-    texts: dict[str, Excerpt] = field(default_factory=dict)
+    texts: dict[str, Extract] = field(default_factory=dict)
     imports: list[tuple[int, str]] = field(default_factory=list)  # level and dotted name
 
 
@@ -42,9 +42,9 @@ def read_syntax(source: bytes) -> Syntax:
         return syntax
     for statement in statements:
         name = _text_constant(statement)
-        excerpt = syntax.texts.setdefault(name, Excerpt()) if name else syntax.code
+        extract = syntax.texts.setdefault(name, Extract()) if name else syntax.code
         if not _says_nothing(statement):
-            excerpt.forms.append(_Reader(excerpt.names, syntax.imports).form(statement))
+            extract.forms.append(_Reader(extract.names, syntax.imports).form(statement))
     return syntax
 
 

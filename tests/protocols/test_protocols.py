@@ -84,5 +84,6 @@ def test_a_new_protocol_is_one_file(tmp_path, monkeypatch, request):
         [96] * 5,
         "little training",
     )
-    page = escbench.leaderboard(escbench.export(out=tmp_path / "out"), out=tmp_path / "site")
+    escbench.leaderboard(escbench.export(out=tmp_path / "out"), out=tmp_path / "site")
+    (page,) = (tmp_path / "site" / "datasets").glob("*.html")
     assert "Trains on one fold and scores the others." in page.read_text(encoding="utf-8")

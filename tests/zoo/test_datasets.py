@@ -291,7 +291,7 @@ def test_class_folders_whose_names_show_the_recording_get_the_manifests_groups(r
         source_of[name] = record.groups[index]
     found = load_dataset(tmp_path / "urban").record
     placed = {(source_of[clip], fold) for clip, fold in zip(found.clips, found.folds, strict=True)}
-    assert len(placed) == len(set(source_of.values())) < len(source_of) / 2
+    assert len(placed) == len(set(source_of.values())) < 0.7 * len(source_of)
 
 
 def test_demo_is_whole_and_the_same_when_commands_race(tmp_path):

@@ -18,7 +18,7 @@ import filelock
 
 from escbench.errors import UserError
 from escbench.execution.executor import Executor, Outcome
-from escbench.execution.latency import measure_runs
+from escbench.execution.latency import ByNetwork, measure_runs
 from escbench.execution.request import Resources
 from escbench.execution.runnable import AnyJob
 from escbench.execution.slurm.allocation import Allocation
@@ -71,9 +71,11 @@ class Cluster(Executor):
                 time.sleep(1)
             yield job, failure
 
-    def measure(self, runs: Sequence[Run], registry: Registry) -> dict[str, Latency]:
-        """By run id, from one more job: a login node is busy, and is not the hardware in use."""
-        work = {"latency": partial(measure_runs, runs, self.home, registry)}
+    def measure(
+        self, runs: Sequence[Run], local: ByNetwork, registry: Registry
+    ) -> dict[str, Latency]:
+        """From one more job: a login node is busy, and is not the hardware in use."""
+        work = {"latency": partial(measure_runs, runs, local, self.home, registry)}
         ((_, result),) = self._results(work, threads=1)
         if isinstance(result, Failure):
             say(f"Latency was not measured; `escbench measure` does it. {result.message}")

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 
 from escbench.accelerate.heap import keep_freed_memory
+from escbench.collector import collect_less
 from escbench.errors import UserError
 from escbench.execution.runnable import Runnable
 from escbench.execution.worker import Failure, run_together
@@ -27,6 +28,7 @@ class Task:
     def __call__(self) -> Any:
         _requeue_on_warning()
         keep_freed_memory()
+        collect_less()
         try:
             return self.work(choose_devices(self.device)[0])
         except UserError as error:
