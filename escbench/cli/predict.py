@@ -75,9 +75,11 @@ def command(
     if margin is not None and not events:
         raise click.UsageError("--margin is for events. Add --events.")
 
+    from escbench.accelerate.heap import keep_freed_memory
     from escbench.models.events import MARGIN
     from escbench.workflows.predict import without_folders
 
+    keep_freed_memory()
     paths, output = without_folders(audio), sys.stdout
     check_format(format or "csv", len(paths))
     results: Sequence[escbench.EventList | escbench.Prediction]
