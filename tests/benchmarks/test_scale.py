@@ -48,12 +48,10 @@ SETS = {  # the larger size, classes, folds, and what a clip is like
 def generate(folder, count, classes, folds, draw):
     folder.mkdir()
     random, rows = np.random.default_rng(0), ["path,label,fold,group"]
-    noise = random.integers(-8000, 8000, 1 << 22, dtype=np.int16)
     for clip in range(count):
         seconds, rate, channels = draw(random)
         size = round(seconds * rate) * channels
-        samples = noise[random.integers(len(noise) - size) :][:size].copy()
-        samples[0] = clip  # no two clips are the same
+        samples = random.integers(-8000, 8000, size, dtype=np.int16)  # no two clips share audio
         soundfile.write(folder / f"{clip}.wav", samples.reshape(-1, channels), rate)
         rows.append(f"{clip}.wav,class-{clip // folds % classes},{clip % folds + 1},{clip}")
     (folder / "clips.csv").write_text("\n".join(rows))
