@@ -17,7 +17,7 @@ def is_web_address(url: str) -> bool:
 
 def _with_code(text: str) -> Markup:
     """A docstring, whose backticks mark code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _breakable(name: str) -> Markup:
