@@ -48,6 +48,7 @@ def measure(
 
     networks, local = latency.by_network(asked), latency.local_runs_like(asked, store)
     named = latency.by_network(stored)
+    network_of = {path: latency.network_id(run) for path, run in published.items()}
     with_onnx = onnx and target.type == "cpu" and deploy.is_installed()
     stopwatch = Stopwatch(store.home, target, plugins, with_onnx)
     for group in latency.in_groups(list(networks)):
@@ -69,7 +70,7 @@ def measure(
             if network in named:
                 latency.give_figure(figure, local[network], store)
             for path, run in published.items():
-                if latency.network_id(run) == network:
+                if network_of[path] == network:
                     published[path] = _rewrite(path, run, figure)
     return [*(store.find(run.id) for run in stored), *published.values()]
 
