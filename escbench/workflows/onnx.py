@@ -9,7 +9,6 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from escbench import deploy
-from escbench.data.corpus import open_corpus
 from escbench.data.dataset import Corpus
 from escbench.errors import UserError
 from escbench.files import write_atomically
@@ -133,11 +132,7 @@ def _corpus(run: Run, given: PathLike | None, registry: Registry, folders: Folde
             "cannot be calibrated. Train under another protocol."
         )
     record = run.dataset
-    if given:
-        copies: Iterable[Corpus] = [open_corpus(given, registry, folders, to_train=False)]
-    else:
-        copies = copies_at_hand(run, registry, folders)
-    for corpus in copies:
+    for corpus in copies_at_hand(run, registry, folders, given):
         if corpus.record.has_same_clips(record) and corpus.record.heard == record.heard:
             return corpus
     raise UserError(

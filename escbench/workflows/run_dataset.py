@@ -6,15 +6,23 @@ from contextlib import suppress
 from escbench.data.corpus import open_corpus
 from escbench.data.dataset import Corpus
 from escbench.errors import UserError
-from escbench.folders import Folders
+from escbench.folders import Folders, PathLike
 from escbench.models.card import Local
 from escbench.registry.discovery import Registry
 from escbench.results.layout import RunFiles
 from escbench.results.run import Run
 
 
-def copies_at_hand(run: Run, registry: Registry, folders: Folders) -> Iterator[Corpus]:
-    """What is now where the run's dataset was, or has its name. It may have changed since."""
+def copies_at_hand(
+    run: Run, registry: Registry, folders: Folders, given: PathLike | None = None
+) -> Iterator[Corpus]:
+    """The `given` dataset alone, or else what is now where the run's was, or has its name.
+
+    Any of them may differ from what the run heard.
+    """
+    if given:
+        yield open_corpus(given, registry, folders, to_train=False)
+        return
     remembered = Local.beside(RunFiles(folders.home, run.id).result).dataset
     is_installed = is_at_hand(run.dataset.name, registry, folders)
     for place in filter(None, [remembered, run.dataset.name * is_installed]):

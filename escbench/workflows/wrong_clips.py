@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from escbench.data.corpus import open_corpus
 from escbench.data.dataset import WHOLE, Cut
 from escbench.errors import UserError
 from escbench.folders import Folders, PathLike
@@ -67,8 +66,7 @@ def _places(
     run: Run, given: PathLike | None, registry: Registry, folders: Folders
 ) -> Mapping[str, tuple[str, Cut]]:
     """By clip id, so that files are still found once their labels have been corrected."""
-    copies = copies_at_hand(run, registry, folders)
-    for corpus in [open_corpus(given, registry, folders, to_train=False)] if given else copies:
+    for corpus in copies_at_hand(run, registry, folders, given):
         if not set(corpus.record.clips).isdisjoint(run.dataset.clips):
             cuts = corpus.cuts or [WHOLE] * len(corpus.paths)
             places = zip(map(str, corpus.paths), cuts, strict=True)
