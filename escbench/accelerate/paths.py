@@ -14,6 +14,7 @@ from escbench.accelerate import layers, stacks, trial
 from escbench.accelerate.fusion import norm_relu_pool
 from escbench.accelerate.graph import GraphDriver
 from escbench.accelerate.layout import ChannelsLast
+from escbench.accelerate.thin import thin_convolution
 from escbench.training.loop import Driver
 from escbench.training.step import Step
 
@@ -24,6 +25,7 @@ FORMS: dict[str, stacks.Form] = {
     "norm-relu-pool": norm_relu_pool,
     "dropout": layers.dropout,
     "waveform-convolution": layers.waveform_convolution,
+    "thin-convolution": thin_convolution,
 }
 
 

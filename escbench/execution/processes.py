@@ -13,7 +13,7 @@ from pathlib import Path
 import loky
 import psutil
 
-from escbench.accelerate.heap import keep_freed_memory
+from escbench.accelerate.heap import huge_pages, keep_freed_memory
 from escbench.collector import collect_less
 
 _BYTES_A_WORKER = 1 << 30
@@ -55,7 +55,7 @@ def room_for_workers() -> int:
 
 def _pool() -> loky.ProcessPoolExecutor:
     # loky would take the growth from one job to a larger one for a leak, and replace the worker.
-    env = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+    env = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15", **huge_pages()}
     return loky.ProcessPoolExecutor(1, initializer=become_worker, initargs=(os.getpid(),), env=env)
 
 

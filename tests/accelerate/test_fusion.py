@@ -1,3 +1,5 @@
+import random
+
 import pytest
 import torch
 from torch import nn
@@ -65,3 +67,24 @@ def test_a_waveform_convolution_equals_torchs(padding):
     expected = outcome()
     with fused(stack):
         torch.testing.assert_close(outcome(), expected)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_thin_convolution_has_torchs_first_and_second_derivatives(seed):
+    draw = random.Random(seed).randint
+    stride = draw(1, 2), draw(1, 2)
+    channels = draw(1, 4 // (stride[0] * stride[1]))
+    kernel, padding = (draw(3, 7), draw(3, 7)), (draw(0, 4), draw(0, 4))
+    stack = nn.Sequential(nn.Conv2d(channels, 8, kernel, stride, padding, bias=seed % 2)).double()
+    x = torch.randn(2, channels, draw(7, 20), draw(7, 20), dtype=torch.double, requires_grad=True)
+    inputs = x, *stack.parameters()
+
+    def outcome():
+        y = stack(x)
+        first = torch.autograd.grad(y.sin().sum(), inputs, create_graph=True)
+        return y, *first, *torch.autograd.grad(sum(each.square().sum() for each in first), inputs)
+
+    expected = outcome()
+    with fused(stack) as used:
+        torch.testing.assert_close(outcome(), expected)
+    assert used == {"thin-convolution"}

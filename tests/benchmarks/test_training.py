@@ -4,8 +4,8 @@
 
 Every side trains the same network on the same segments, with the same batch, optimiser and number
 of steps, from features that are already cached. ESCBENCH_BENCH_DEVICE, _EPOCHS and _FOLDS (how
-many) set the size. autrainer takes part if ESCBENCH_BENCH_AUTRAINER names the environment that
-autrainer/install.sh made.
+many) set the size. autrainer takes turns with escbench, for ESCBENCH_BENCH_PAIRS pairs, if
+ESCBENCH_BENCH_AUTRAINER names the environment that autrainer/install.sh made.
 
 "whole" is all that a caller waits for: for escbench that includes starting workers, drawing the
 curves, saving and measuring latency. "training" is the baselines' loops alone, and for escbench the
@@ -16,7 +16,7 @@ wall time from the first fold's first step to the last fold's last. Accuracies c
 import copy
 import time
 from dataclasses import replace
-from statistics import mean
+from statistics import mean, median
 
 import loky
 import pytest
@@ -35,6 +35,7 @@ from support.benchmarks import report, setting
 DEVICE = choose_devices(setting("DEVICE", "auto"))[0]
 EPOCHS = setting("EPOCHS", 120 if DEVICE.type == "cuda" else 10)
 FOLDS = tuple(range(1, setting("FOLDS", 5) + 1))
+PAIRS = setting("PAIRS", 3)
 BATCHES = {"sffm": 128, "tfcnn": 100, "m5": 128}  # those of their own recipes
 
 
@@ -47,6 +48,7 @@ def fold_after_fold(tasks):
 
 
 def through_escbench(request, precision, setup, folder, monkeypatch):
+    folder.mkdir(exist_ok=True)
     stamps = folder / f"{precision}.stamps"
     monkeypatch.setenv(stopwatch.STAMPS, str(stamps))
     start = time.perf_counter()
@@ -72,38 +74,69 @@ def in_this_process(request, precision, setup, folder, monkeypatch):
     """As the baseline is timed: in a process that has loaded its kernels."""
     setup = setup | {"executor": "inline", "workers": len(FOLDS)}
     for name, size in (("warm-up", replace(request, epochs=1, folds=(1,))), ("timed", request)):
-        (folder / name).mkdir()
         rows = through_escbench(size, precision, setup, folder / name, monkeypatch)
     return {f"{name}, warm": figures for name, figures in rows.items()}
 
 
-@pytest.mark.parametrize("model", BATCHES)
-def test_cross_validation(model, benchmark, capsys, real_data, tmp_path, monkeypatch):
-    setup = {"data": real_data, "plugins": stopwatch.__file__, "device": str(DEVICE)}
-    recipe = f"stopwatch[batch={BATCHES[model]}]"
-    request = Request(model, "esc10", recipe=recipe, epochs=EPOCHS, folds=FOLDS)
-    tasks = list(tasks_of(make_runner(**setup), request))
-    fold_after_fold([replace(tasks[0], epochs=1, steps=2)])  # loads torch's kernels
+@pytest.fixture
+def setup(real_data):
+    return {"data": real_data, "plugins": stopwatch.__file__, "device": str(DEVICE)}
 
-    baselines = {"plain loop": fold_after_fold(tasks)}
-    versions = f"torch {torch.__version__}"
-    if environment := setting("AUTRAINER", ""):
-        version, baselines["autrainer"] = under_autrainer(tasks, DEVICE, environment, tmp_path)
-        versions += f" (autrainer: {version})"
-    auto, places = choose_precision("auto", DEVICE), (setup, tmp_path, monkeypatch)
-    ours = in_this_process(request, auto, *places) if DEVICE.type == "cuda" else {}
-    ours |= benchmark.pedantic(through_escbench, (request, auto, *places))
-    if auto != "float32":
-        ours |= through_escbench(request, "float32", *places)
 
-    rows = {}
-    for side, (whole, training, accuracy) in (baselines | ours).items():
-        rows[side] = {"whole s": whole, "training s": training, "accuracy %": 100 * accuracy}
-        for name, (their_whole, their_training, _) in baselines.items():
-            rows[side][f"x {name}: whole"] = their_whole / whole
-            rows[side][f"x {name}: training"] = their_training / training
+@pytest.fixture(params=BATCHES)
+def work(request, setup):
+    """One model's run, its folds as the baselines take them, and a title."""
+    model = request.param
+    run = Request(
+        model, "esc10", recipe=f"stopwatch[batch={BATCHES[model]}]", epochs=EPOCHS, folds=FOLDS
+    )
+    tasks = list(tasks_of(make_runner(**setup), run))
     title = (
         f"{model}: {len(FOLDS)} folds, {sum(task.steps for task in tasks) * EPOCHS} steps of "
-        f"{tasks[0].batch}; {hardware(DEVICE)}, {loky.cpu_count()} cores, {versions}"
+        f"{tasks[0].batch}; {hardware(DEVICE)}, {loky.cpu_count()} cores, torch {torch.__version__}"
     )
+    return run, tasks, title
+
+
+def compared(figures, baseline):
+    (whole, training, accuracy), (their_whole, their_training, _) = figures, baseline
+    return {
+        "whole s": whole,
+        "training s": training,
+        "accuracy %": 100 * accuracy,
+        "x whole": their_whole / whole,
+        "x training": their_training / training,
+    }
+
+
+def test_against_a_plain_loop(work, setup, benchmark, capsys, tmp_path, monkeypatch):
+    request, tasks, title = work
+    fold_after_fold([replace(tasks[0], epochs=1, steps=2)])  # loads torch's kernels
+    sides = {"plain loop": fold_after_fold(tasks)}
+    auto, places = choose_precision("auto", DEVICE), (setup, tmp_path, monkeypatch)
+    if DEVICE.type == "cuda":
+        sides |= in_this_process(request, auto, *places)
+    sides |= benchmark.pedantic(through_escbench, (request, auto, *places))
+    if auto != "float32":
+        sides |= through_escbench(request, "float32", *places)
+    rows = {side: compared(figures, sides["plain loop"]) for side, figures in sides.items()}
+    report(benchmark, capsys, title, rows)
+
+
+@pytest.mark.skipif(not setting("AUTRAINER", ""), reason="ESCBENCH_BENCH_AUTRAINER is not set")
+def test_against_autrainer(work, setup, benchmark, capsys, tmp_path, monkeypatch):
+    request, tasks, title = work
+    auto, rows, ours = choose_precision("auto", DEVICE), {}, []
+
+    def pairs():
+        for pair in range(1, PAIRS + 1):
+            folder = tmp_path / str(pair)
+            version, theirs = under_autrainer(tasks, DEVICE, setting("AUTRAINER", ""), folder)
+            ((side, figures),) = through_escbench(request, auto, setup, folder, monkeypatch).items()
+            ours.append(compared(figures, theirs))
+            rows[f"{pair}: autrainer, torch {version}"] = compared(theirs, theirs)
+            rows[f"{pair}: {side}"] = ours[-1]
+
+    benchmark.pedantic(pairs)
+    rows["escbench, median"] = {name: median(each[name] for each in ours) for name in ours[0]}
     report(benchmark, capsys, title, rows)

@@ -46,7 +46,8 @@ def tasks_of(runner, request):
     (run,) = runner.plan([request])
     pipeline, recipe, record = run.pipeline(), run.recipe(), run.dataset
     for fold in run.folds:
-        train, _, scored, _ = runner.job(run, fold).examples(pipeline, torch.device("cpu"))
+        examples = runner.job(run, fold).examples(pipeline, torch.device("cpu"))
+        train, scored = examples.train, examples.scored
         torch.manual_seed(fold)
         classifier = pipeline.classifier(len(record.classes))
         for weight in classifier.module.parameters():  # back to the layout that torch gave it
