@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -64,6 +65,24 @@ def test_pitch_and_stretch_take_one_pass(monkeypatch):
     monkeypatch.setattr(vocoder, "_vocode", lambda x, s, w: speeds.append(s) or vocode(x, s, w))
     copy(Chain([Delay(0.1), Pitch(12), Stretch(1.5), Noise(20)]), tone())
     assert speeds == [0.75]
+
+
+@pytest.mark.parametrize("frames", [2, 5, 40])
+def test_the_vocoders_synthesis_is_torchs(frames):
+    spectrum = torch.fft.rfft(torch.randn(frames, 256, generator=torch.Generator().manual_seed(0)))
+    length, taper = 64 * frames - 7, torch.hann_window(256)
+    expected = torch.istft(spectrum.T, 256, 64, window=taper, length=length)
+    torch.testing.assert_close(vocoder._synthesis(spectrum, 256, length), expected)
+
+
+def test_a_clips_copies_share_one_analysis_and_no_other_clip_gets_it(monkeypatch):
+    analysed, analyse = [], vocoder._analyse
+    monkeypatch.setattr(vocoder, "_analyse", lambda x, w: analysed.append(w) or analyse(x, w))
+    audio = tone(311)
+    first, _, again = (copy(each, audio) for each in (Stretch(0.8), Pitch(2), Stretch(0.8)))
+    assert (len(analysed), first.tolist()) == (1, again.tolist())
+    audio[:] = tone(900)
+    assert pitch_of(copy(Stretch(0.8), audio)) == pytest.approx(900, rel=0.02)
 
 
 def test_a_delay_loses_nothing():
