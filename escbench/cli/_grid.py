@@ -100,7 +100,7 @@ def _print_plan(plan: list[escbench.Planned], seconds: list[float | None]) -> No
     if known := sum(filter(None, seconds)):
         untimed = seconds.count(None)
         rest = f", besides {plural(untimed, 'run')} that cannot be timed" if untimed else ""
-        click.echo(f"About {duration(known)} of training on this machine{rest}")
+        click.echo(f"About {duration(known)} on this machine{rest}")
 
 
 def _print_choices(runs: list[escbench.Run]) -> None:

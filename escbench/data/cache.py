@@ -99,10 +99,9 @@ def cached_view(
 
     An entry with another response is left alone, since a run may be training from it.
     """
-    folder = cache / "features"
-    folder.mkdir(parents=True, exist_ok=True)
     for attempt in itertools.count():
-        entry = CacheEntry(folder, digest([key, attempt]))
+        entry = _entry(cache, key, attempt)
+        entry.folder.mkdir(parents=True, exist_ok=True)
         with filelock.FileLock(entry.file("lock")):
             if (recorded := entry.recorded_response()) is None:
                 title = f"Features of {corpus.record.name}"
@@ -113,6 +112,15 @@ def cached_view(
     return entry
 
 
+def is_cached(cache: Path, key: object) -> bool:
+    """Whether an entry with this key was built. Its contents are not checked."""
+    return _entry(cache, key, 0).file("json").exists()
+
+
+def _entry(cache: Path, key: object, attempt: int) -> CacheEntry:
+    return CacheEntry(cache / "features", digest([key, attempt]))
+
+
 def _fits(frames: torch.Tensor, device: torch.device) -> bool:
     return frames.nbytes <= _SHARE_OF_GPU * torch.cuda.mem_get_info(device)[0]
 
@@ -121,23 +129,30 @@ def _seal(header: object, checksum: xxhash.xxh3_64) -> str:
     return digest([header, checksum.hexdigest()])
 
 
+def clip_rows(
+    corpus: Corpus,
+    feature: Feature,
+    variants: Sequence[Variant],
+    clip: int,
+    read: Callable[[], np.ndarray],
+) -> list[Frames]:
+    """The features of one clip, whose waveform `read` gives, and then of each of its copies."""
+    record, waveform = corpus.record, read()
+    label, waveforms = record.classes[record.labels[clip]], [waveform]
+    for copy, variant in enumerate(variants):
+        # Seeded by the clip alone, so that every view and every run gets the same copy.
+        random = np.random.default_rng(int(digest([record.clips[clip], copy]), 16))
+        waveforms.append(variant(waveform.copy(), feature.rate, label, random))
+    try:
+        return [extract(feature, each) for each in waveforms]
+    except Exception as error:
+        raise UserError(f"No features for {corpus.paths[clip]}. {describe(error)}") from error
+
+
 def _rows(
     corpus: Corpus, feature: Feature, variants: Sequence[Variant], title: str
 ) -> Iterator[Frames]:
-    record = corpus.record
-
-    def rows_of(clip: int, read: Callable[[], np.ndarray]) -> list[Frames]:
-        waveform = read()
-        label, waveforms = record.classes[record.labels[clip]], [waveform]
-        for copy, variant in enumerate(variants):
-            # Seeded by the clip alone, so that every view and every run gets the same copy.
-            random = np.random.default_rng(int(digest([record.clips[clip], copy]), 16))
-            waveforms.append(variant(waveform.copy(), feature.rate, label, random))
-        try:
-            return [extract(feature, each) for each in waveforms]
-        except Exception as error:
-            raise UserError(f"No features for {corpus.paths[clip]}. {describe(error)}") from error
-
+    rows_of = partial(clip_rows, corpus, feature, variants)
     clips, cores = range(len(corpus.paths)), loky.cpu_count()
     readers = corpus.readers(clips, feature.rate)
     window = 32 * cores  # bounds the memory that finished clips take while they wait

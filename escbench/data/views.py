@@ -60,6 +60,9 @@ class View:
         """A view of these rows only."""
         return replace(self, _index=self._index[rows.to(self.device)])
 
+    def to(self, device: torch.device) -> Self:
+        return replace(self, _store=self._store.to(device), _index=self._index.to(device))
+
     def crop(self, rows: Tensor, starts: Tensor, length: int) -> Tensor:
         """[rows, channels, bands, length]. Whatever lies outside a clip is digital silence."""
         device = self.device

@@ -1,48 +1,155 @@
-"""How long a fold will take to train on this CPU, from a few timed steps on noise."""
+"""How long planned runs will take on this machine, from a few of their clips and a few steps."""
 
+import math
 import statistics
 import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 
+import loky
+import numpy as np
 import torch
 
-from escbench.data.feature import extract, silent_frame
+from escbench.accelerate import turns
+from escbench.data.cache import clip_rows, is_cached
+from escbench.data.feature import Feature, Frames, silent_frame
 from escbench.data.views import View
-from escbench.evaluation.cost import noise_clip
+from escbench.digest import digest
+from escbench.execution.executor import Executor
 from escbench.execution.monitor import observed_epochs
 from escbench.execution.partition import Partition, partition
 from escbench.execution.planned import Planned, training_features
+from escbench.execution.runner import Failures, noting
+from escbench.execution.slurm.cluster import Cluster
+from escbench.models.batching import in_parallel
+from escbench.models.classifier import Classifier
+from escbench.models.estimator import Estimator
 from escbench.models.network import Network
-from escbench.models.pipeline import Pipeline
+from escbench.terminal import say
 from escbench.threads import limited_threads
-from escbench.training import randomness
 from escbench.training.devices import reproducible
 from escbench.training.examples import Examples
 from escbench.training.fitting import Observer, Training
 
-_CPU = torch.device("cpu")
+_SAMPLED_CLIPS = 24
 _WARM_UPS, _FEWEST_STEPS, _ENOUGH_SECONDS = 2, 3, 0.5
-_LABELLED_CLIPS = 8
+_LABELLED_CLIPS, _FITTED_CLIPS = 8, 2000
 
 
-def fold_seconds(run: Planned, threads: int) -> float | None:
-    """None for a model that is not one network, whose time does not follow from its steps."""
-    pipeline, recipe, stopwatch = run.pipeline(), run.recipe(), _Stopwatch()
-    with randomness.preserved(_CPU), limited_threads(threads), reproducible(_CPU):
-        network = pipeline.classifier(len(run.dataset.classes))
-        if not (recipe and type(network) is Network):
+def forecast(planned: Sequence[Planned], executor: Executor) -> list[float | None]:
+    """The seconds that each run adds to a command, or None where that cannot be timed.
+
+    Features that are not cached count for the first run that needs them.
+    """
+    if isinstance(executor, Cluster):
+        return [None] * len(planned)
+    jobs, on_cpu = sum(len(run.pending) for run in planned), executor.devices[0].type == "cpu"
+    a_fold: dict[str, float | None] = {}  # by entry
+    features: dict[str, float] = {}  # by the digest of a view's key
+    failures: Failures = {}
+
+    def seconds(run: Planned) -> float | None:
+        if not run.pending:
+            return 0.0
+        if run.settings.trials:
             return None
-        examples = _noise_examples(run, pipeline)
-        training = Training(recipe, 0, precision=run.settings.precision, observer=stopwatch)
-        with suppress(_Enough):
-            network.fit(examples.train, training)
-        scorings = len(observed_epochs(recipe.epochs)) + 1
-        return (
-            stopwatch.seconds
-            + scorings * _labelling_seconds(network, examples.scored)
-            + recipe.epochs * _labelling_seconds(network, examples.validation)
-        )
+        threads = executor.threads(len(run.protocol.folds(run.dataset)))
+        counted = sum(features.values())
+        if run.entry not in a_fold:
+            a_fold[run.entry] = None
+            with noting(failures, f"{run.title} could not be timed"):
+                a_fold[run.entry], uncached = rehearse(run, executor.devices[0], threads)
+                features.update(uncached | features)
+        if (each := a_fold[run.entry]) is None:
+            return None
+        # Folds that share a card overlap a little, which is not counted on.
+        at_once = min(jobs, executor.side_by_side(threads) if on_cpu else len(executor.devices))
+        return round(each * len(run.pending) / at_once + sum(features.values()) - counted, 1)
+
+    estimates = list(map(seconds, planned))
+    torch.cuda.empty_cache()  # the workers are other processes, and need the card's memory
+    for message in failures.values():
+        say(message)
+    return estimates
+
+
+def rehearse(
+    run: Planned, device: torch.device, threads: int
+) -> tuple[float | None, dict[str, float]]:
+    """The seconds of one fold, and of each view that is not cached, by the digest of its key.
+
+    A classifier of a plugin's own is not timed, since nothing tells how long its `fit` goes on.
+    """
+    with turns.own_turn(device, 0), reproducible(device):
+        pipeline = run.pipeline()
+        classifier = pipeline.classifier(len(run.dataset.classes))
+        if type(classifier) not in (Network, Estimator):
+            return None, {}
+        for encoder in pipeline.encoders:
+            encoder.to(device)
+        stand_ins, keys = _stand_ins(run.dataset.labels), run.view_keys(pipeline, device)
+        views, uncached = {}, {}
+        for name, feature in training_features(pipeline, run.recipe()).items():
+            views[name], seconds = _sampled_view(run, feature, stand_ins, device)
+            if not is_cached(run.folders.cache, keys[name]):
+                uncached[digest(keys[name])] = seconds
+        labels = [run.dataset.labels[clip] for clip in stand_ins]
+        dataset = run.dataset.model_copy(update={"labels": labels})
+        examples = partition(views, pipeline, dataset, run.protocol, run.folds[0], run.seed)
+        with limited_threads(threads):
+            return _fold_seconds(run, classifier, examples, device), uncached
+
+
+def _stand_ins(labels: Sequence[int]) -> np.ndarray:
+    """For each clip, one of a few that are spread evenly over the classes."""
+    order, stand_ins = np.argsort(labels, kind="stable"), np.empty(len(labels), int)
+    for alike in np.array_split(order, min(_SAMPLED_CLIPS, len(order))):
+        stand_ins[alike] = alike[len(alike) // 2]
+    return stand_ins
+
+
+def _sampled_view(
+    run: Planned, feature: Feature, stand_ins: np.ndarray, device: torch.device
+) -> tuple[View, float]:
+    """A view with its stand-in's rows for each clip, and the seconds that the real one takes."""
+    corpus, recipe = run.corpus, run.recipe()
+    variants = recipe.variants if recipe else ()
+    sampled, places = np.unique(stand_ins, return_inverse=True)
+
+    def rows_of(clip: int) -> list[Frames]:
+        read = partial(corpus.waveform, clip, feature.rate)
+        return clip_rows(corpus, feature, variants, clip, read)
+
+    silence, cores = silent_frame(feature), loky.cpu_count()
+    with limited_threads(cores):
+        start = time.perf_counter()
+        clips = in_parallel(rows_of, sampled.tolist())
+        a_round = (time.perf_counter() - start) / math.ceil(len(sampled) / cores)
+    copies = 1 + len(variants)
+    rows = torch.from_numpy(places)[:, None] * copies + torch.arange(copies)
+    view = View.of(feature, silence, [row for clip in clips for row in clip])
+    return view.take(rows.flatten()).to(device), a_round * math.ceil(len(stand_ins) / cores)
+
+
+def _fold_seconds(
+    run: Planned, classifier: Classifier, examples: Partition, device: torch.device
+) -> float:
+    recipe, stopwatch = run.recipe(), _Stopwatch(device)
+    training = Training(recipe, 0, device, run.settings.precision, observer=stopwatch)
+    if not (recipe and isinstance(classifier, Network)):
+        fit = partial(classifier.fit, training=training)
+        fitting = _scaled_seconds(fit, examples.train, _FITTED_CLIPS)
+        return fitting + _labelling_seconds(classifier, examples.scored)
+    with suppress(_Enough):
+        classifier.fit(examples.train, training)
+    scorings = len(observed_epochs(recipe.epochs)) + 1
+    return (
+        stopwatch.seconds
+        + scorings * _labelling_seconds(classifier, examples.scored)
+        + recipe.epochs * _labelling_seconds(classifier, examples.validation)
+    )
 
 
 class _Enough(Exception):
@@ -52,11 +159,14 @@ class _Enough(Exception):
 class _Stopwatch(Observer):
     """Stops a fit once it knows how long a step takes."""
 
-    def __init__(self) -> None:
+    def __init__(self, device: torch.device) -> None:
+        self._device = device
         self._ends = [time.perf_counter()]
         self._steps = 0.0
 
     def advanced(self, share: float) -> None:
+        if self._device.type != "cpu":
+            torch.accelerator.synchronize(self._device)
         self._steps = len(self._ends) / share
         self._ends.append(time.perf_counter())
         timed = self._ends[_WARM_UPS:]
@@ -71,23 +181,17 @@ class _Stopwatch(Observer):
         return sum(steps) + usual * (self._steps - len(steps))
 
 
-def _noise_examples(run: Planned, pipeline: Pipeline) -> Partition:
-    """The first fold, with one clip of noise in place of every clip, so that nothing is decoded."""
-    recipe, clip = run.recipe(), noise_clip(run.dataset.duration)
-    copies = 1 + len(recipe.variants if recipe else ())
-    rows = torch.zeros(copies * len(run.dataset.clips), dtype=torch.long)
-    views = {
-        name: View.of(each, silent_frame(each), [extract(each, clip(each.rate))]).take(rows)
-        for name, each in training_features(pipeline, recipe).items()
-    }
-    return partition(views, pipeline, run.dataset, run.protocol, run.folds[0], run.seed)
-
-
-def _labelling_seconds(network: Network, examples: Examples | None) -> float:
+def _labelling_seconds(classifier: Classifier, examples: Examples | None) -> float:
     if examples is None:
         return 0.0
-    few = torch.arange(len(examples.labels)) < _LABELLED_CLIPS
-    network.label(sample := examples.take(few))  # the first call prepares the kernels
+    # The first call prepares the kernels.
+    return min(_scaled_seconds(classifier.label, examples, _LABELLED_CLIPS) for _ in range(2))
+
+
+def _scaled_seconds(work: Callable[[Examples], object], examples: Examples, most: int) -> float:
+    """How long `work` takes on all the examples, from at most `most` of their clips."""
+    clips = len(examples.labels)
+    sample = examples.take(torch.arange(clips) % math.ceil(clips / most) == 0)
     start = time.perf_counter()
-    network.label(sample)
-    return (time.perf_counter() - start) * len(few) / int(few.sum())
+    work(sample)
+    return (time.perf_counter() - start) * len(examples) / len(sample)

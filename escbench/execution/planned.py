@@ -149,30 +149,37 @@ class Planned:
 
     def cache_features(self, pipeline: Pipeline, device: torch.device) -> dict[str, CacheEntry]:
         """Compute the views that are not cached yet. Encoders run on `device`."""
-        settings, recipe, record = self.settings, self.recipe(), self.dataset
+        recipe, keys = self.recipe(), self.view_keys(pipeline, device)
         variants = list(recipe.variants) if recipe else []
+        for encoder in pipeline.encoders:
+            encoder.to(device)
+        entries = {}
+        with reproducible(device):
+            for name, feature in training_features(pipeline, recipe).items():
+                response = _response_of_view(self.response, name)
+                entries[name] = cached_view(
+                    self.folders.cache, keys[name], response, self.corpus, feature, variants
+                )
+        return entries
+
+    def view_keys(self, pipeline: Pipeline, device: torch.device) -> dict[str, object]:
+        """For each view that training reads, all that decides its features."""
+        settings, recipe, record = self.settings, self.recipe(), self.dataset
         shared: list[object] = [folder_digest("data"), record.audio, self.corpus.clip_seconds]
-        if settings.recipe and variants:
-            pickled = hashlib.sha256(cloudpickle.dumps(variants)).hexdigest()
+        if settings.recipe and recipe and recipe.variants:
+            pickled = hashlib.sha256(cloudpickle.dumps(list(recipe.variants))).hexdigest()
             shared += [settings.recipe.code.model_dump(), pickled, record.fingerprint]
         if pipeline.encoders:
             shared.append(device.type)
-        for encoder in pipeline.encoders:
-            encoder.to(device)
         parts = {
             name: [part_of(choice).model_dump(), settings_of(choice, pipeline.features[name])]
             for name, choice in pipeline.views.items()
         }
-        entries = {}
-        with reproducible(device):
-            for name, feature in training_features(pipeline, recipe).items():
-                is_derived = name in pipeline.views and pipeline.views[name].component.wants
-                key = [shared, parts.get(name), is_derived and parts[MAIN], feature.rate]
-                response = _response_of_view(self.response, name)
-                entries[name] = cached_view(
-                    self.folders.cache, key, response, self.corpus, feature, variants
-                )
-        return entries
+        keys: dict[str, object] = {}
+        for name, feature in training_features(pipeline, recipe).items():
+            is_derived = name in pipeline.views and pipeline.views[name].component.wants
+            keys[name] = [shared, parts.get(name), is_derived and parts[MAIN], feature.rate]
+        return keys
 
     def _recipe_choice(self) -> Choice | None:
         part = self.settings.recipe

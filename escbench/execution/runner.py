@@ -9,7 +9,6 @@ from escbench.data.cache import CacheEntry
 from escbench.errors import UserError, describe
 from escbench.execution import latency
 from escbench.execution.executor import Executor
-from escbench.execution.forecast import fold_seconds
 from escbench.execution.jobs import FitJob, Job, ScoreJob
 from escbench.execution.local import InProcess, Workers
 from escbench.execution.planned import Planned
@@ -52,29 +51,6 @@ class Runner:
     def plan(self, requests: Sequence[Request]) -> list[Planned]:
         self.planner.check(requests)
         return list(map(self.planner.plan, requests))
-
-    def forecast(self, planned: Sequence[Planned]) -> list[float | None]:
-        """The seconds that each run adds to a command. Only this machine's CPU can be timed."""
-        if isinstance(self.executor, Cluster) or self.executor.devices[0].type != "cpu":
-            return [None] * len(planned)
-        timed = {run.entry: run for run in planned if run.pending and not run.settings.trials}
-        a_fold: dict[str, float | None] = {}
-        failures: Failures = {}
-        for entry, run in timed.items():
-            with noting(failures, f"{run.title} could not be timed"):
-                a_fold[entry] = fold_seconds(run, self.threads(run))
-        for message in failures.values():
-            say(message)
-        jobs = sum(len(run.pending) for run in planned)
-
-        def seconds(run: Planned) -> float | None:
-            if not run.pending:
-                return 0.0
-            at_once = min(jobs, self.executor.side_by_side(self.threads(run)))
-            each = a_fold.get(run.entry)
-            return each and round(each * len(run.pending) / at_once, 1)
-
-        return list(map(seconds, planned))
 
     def run(self, requests: Sequence[Request]) -> list[Run]:
         """One run for each request, holding the folds that it asked for.

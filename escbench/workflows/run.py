@@ -8,6 +8,7 @@ from typing import Any, Unpack
 from escbench import protocols
 from escbench.arguments import OneOrMore, several
 from escbench.errors import UserError
+from escbench.execution.forecast import forecast
 from escbench.execution.planned import Planned
 from escbench.execution.request import Request
 from escbench.execution.runner import Runner
@@ -90,12 +91,12 @@ def plan(
 
 
 def training_seconds(planned: Sequence[Planned], **setup: Unpack[Setup]) -> list[float | None]:
-    """For each run of a `plan`, about how long its pending folds will add to the training.
+    """For each run of a `plan`, about how long its pending folds and uncached features will take.
 
-    It times a few steps on noise. It is None for a GPU, a cluster, a search, or a model that is not
-    one network. Computing features that are not cached comes on top.
+    It times a few clips and a few steps. It is None for a cluster, a search, or a model that is
+    neither a network nor an `Estimator`.
     """
-    return make_runner(**setup).forecast(planned)
+    return forecast(planned, make_runner(**setup).executor)
 
 
 def grid(

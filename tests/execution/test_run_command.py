@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import escbench
-from escbench.execution import forecast, local
+from escbench.execution import local
 from escbench.execution.request import Resources
 from support import cli
 from support.plugins import PLUGINS
@@ -28,28 +28,13 @@ def test_json_holds_what_scripts_rely_on():
 
 
 def test_a_dry_run_lists_the_grid_and_trains_nothing(home, monkeypatch):
-    monkeypatch.setattr("escbench.execution.runner.fold_seconds", lambda *_: 2.0)
+    monkeypatch.setattr("escbench.execution.forecast.rehearse", lambda *_: (2.0, {}))
     grid = ["--model", "small", "--model", "sffm", "--attention", "none", "--attention", "temporal"]
     plan = json.loads(cli(*RUN, *grid, "--seeds", "0,1", "--dry-run", "--json").stdout)
     assert len({run["id"] for run in plan}) == 8
     assert all(run["pending"] == [1, 2, 3, 4, 5] for run in plan)
     assert all(0 < run["seconds"] <= 10 for run in plan)
     assert not (home / "runs").exists()
-
-
-def test_the_forecast_counts_every_step_and_caches_no_features(monkeypatch, tmp_path):
-    steps = []
-    with monkeypatch.context() as patch:
-        patch.setattr("escbench.execution.monitor.Monitor.advanced", lambda *_: steps.append(1))
-        train(epochs=20, recipe="every-depth")
-    ticks = iter(range(1000))  # a clock on which a step takes a second, and labelling no time
-    monkeypatch.setattr(forecast, "time", SimpleNamespace(perf_counter=lambda: next(ticks)))
-    monkeypatch.setattr(forecast, "_labelling_seconds", lambda *_: 0)
-    setup = {"plugins": PLUGINS, "device": "cpu", "executor": "inline", "cache": tmp_path}
-    asked = {"recipe": "every-depth", "epochs": 20, "folds": 1, "seeds": 1}
-    plan = escbench.plan(["small", "mfcc-knn"], "demo", **asked, **setup)
-    assert escbench.training_seconds(plan, **setup) == [pytest.approx(len(steps), rel=0.3), None]
-    assert not list(tmp_path.rglob("*.f32"))
 
 
 def test_recipes_make_a_grid():

@@ -2,6 +2,9 @@
 
 import json
 import os
+import subprocess
+import sys
+import time
 
 from support import ROOT
 
@@ -9,6 +12,13 @@ from support import ROOT
 def setting(name, default):
     """The variable ESCBENCH_BENCH_<name>, as a value of the default's type."""
     return type(default)(os.environ.get(f"ESCBENCH_BENCH_{name}", default))
+
+
+def timed_command(*words):
+    """The wall seconds of an `escbench` command in a new process, and its standard output."""
+    start = time.perf_counter()
+    output = subprocess.check_output([sys.executable, "-m", "escbench", *map(str, words)])
+    return time.perf_counter() - start, output
 
 
 def copies_of_published(models, folder):
