@@ -15,7 +15,9 @@ from escbench.results.entries import Entry
 from escbench.results.estimate import Estimate
 from escbench.results.statistics import ALPHA, PairedTests, holm, require_same_clips
 
-LEAST_SEED_SPREAD = 0.01  # the standard deviation that one seed is taken to have, at least
+# Standard deviations between seeds, for an entry that has only one seed.
+ASSUMED_SEED_SPREAD = 0.025  # that of unstable training, until other entries show less
+LEAST_SEED_SPREAD = 0.01  # however stable the other entries are
 _DIGITS = 12  # scores that agree so far are equal
 
 
@@ -64,10 +66,14 @@ def rank(
 
 
 def borrowed_spread(estimates: Sequence[Estimate]) -> float:
-    """The standard deviation between seeds, pooled over the entries that have several."""
-    freedom = sum(each.seeds - 1 for each in estimates)
-    total = sum((each.seeds - 1) * each.seeds * each.seed_noise.variance for each in estimates)
-    return max(float(np.sqrt(total / max(freedom, 1))), LEAST_SEED_SPREAD)
+    """The standard deviation between seeds, pooled over the entries that have several.
+
+    The assumed spread joins the pool as one more pair of seeds. It decides where nothing was
+    measured, and keeps a few seeds that agree by chance from making every place look sure.
+    """
+    freedom = 1 + sum(each.seeds - 1 for each in estimates)
+    measured = sum((each.seeds - 1) * each.seeds * each.seed_noise.variance for each in estimates)
+    return max(float(np.sqrt((ASSUMED_SEED_SPREAD**2 + measured) / freedom)), LEAST_SEED_SPREAD)
 
 
 def _require_one_contest(entries: list[Entry]) -> None:

@@ -3,7 +3,7 @@ import pytest
 
 from escbench import UserError
 from escbench.results.entries import group_entries
-from escbench.results.ranking import LEAST_SEED_SPREAD, borrowed_spread, rank
+from escbench.results.ranking import ASSUMED_SEED_SPREAD, LEAST_SEED_SPREAD, borrowed_spread, rank
 from support.runs import make_dataset, make_run
 from support.simulation import World
 
@@ -29,20 +29,29 @@ def test_only_equal_scores_share_a_place():
     assert [each.rank for each in ranked] == [1, 1, 3]
 
 
-@pytest.mark.parametrize("seeds", [1, 3])
 @pytest.mark.parametrize(("count", "gap"), [(5, 0.02), (40, 0.005), (15, 0)])
-def test_ranges_cover_the_true_place(seeds, count, gap):
-    assert World(seeds, 0.04).place_coverage(300 // count, count, gap) >= 0.95
+def test_ranges_cover_the_true_place(count, gap):
+    unstable = World(seeds=3, seed_shift=0.1)
+    assert min(unstable.place_coverage(300 // count, count, gap, with_one_seed=(0, 1))) >= 0.95
 
 
 def test_one_seed_borrows_the_spread_of_entries_with_several():
     dataset = make_dataset(clips=2000)
     scores = [("erratic", 0.4, 0), ("erratic", 0.2, 1), ("a", 0.9, 0), ("b", 0.8, 0)]
     erratic, *single = group_entries(make_run(*each, dataset=dataset) for each in scores)
-    assert borrowed_spread([each.estimate() for each in single]) == LEAST_SEED_SPREAD
-    assert borrowed_spread([erratic.estimate()]) == pytest.approx(erratic.seed_spread, rel=0.01)
+    assert borrowed_spread([each.estimate() for each in single]) == ASSUMED_SEED_SPREAD
+    pooled = np.hypot(erratic.seed_spread, ASSUMED_SEED_SPREAD) / np.sqrt(2)
+    assert borrowed_spread([erratic.estimate()]) == pytest.approx(pooled, rel=0.01)
     assert rank(single)[0].worst == 1
     assert rank([erratic, *single])[0].worst > 1
+
+
+def test_it_takes_several_stable_seeds_to_lower_the_borrowed_spread():
+    def lent_by(seeds):
+        runs = (make_run(seed=seed, correct=np.arange(200) < 150) for seed in range(seeds))
+        return borrowed_spread([group_entries(runs)[0].estimate()])
+
+    assert ASSUMED_SEED_SPREAD > lent_by(2) > lent_by(4) > lent_by(8) == LEAST_SEED_SPREAD
 
 
 def test_protocols_and_folds_are_never_mixed():

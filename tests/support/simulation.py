@@ -1,8 +1,9 @@
 """Entries whose true score is known: grouped clips, and noise between seeds.
 
-`python -m support.simulation` prints the tables of docs/statistics.md.
+`python -m support.simulation [accuracy|unbalanced|places]...` prints tables of docs/statistics.md.
 """
 
+import sys
 from dataclasses import dataclass
 from functools import cache
 from statistics import NormalDist
@@ -71,21 +72,23 @@ class World:
             significant.append(compare(*pair, metric).significant)
         return np.mean(covered), np.mean(significant)
 
-    def place_coverage(self, boards, count, gap, with_one_seed=0):
+    def place_coverage(self, boards, count, gap, with_one_seed=(0,)):
         """The share of ranges that hold the true place. Equal entries must have every place.
 
-        `with_one_seed` is the share of the entries that keep only their first seed.
+        There is one result for each of `with_one_seed`, a share of the entries that keep only
+        their first seed.
         """
-        rng, covered = np.random.default_rng(0), []
+        rng, covered = np.random.default_rng(0), {share: [] for share in with_one_seed}
         for _ in range(boards):
-            entries = self.entries(rng, count, gap)
-            for index in rng.permutation(count)[: round(with_one_seed * count)]:
-                entries[index] = Entry(entries[index].runs[:1], [])
-            for each in rank(entries):
-                place = entries.index(each.entry) + 1
-                first, last = (place, place) if gap else (1, count)
-                covered.append(each.best <= first and last <= each.worst)
-        return np.mean(covered)
+            whole, order = self.entries(rng, count, gap), rng.permutation(count)
+            cut = [Entry(each.runs[:1], []) for each in whole]
+            for share, found in covered.items():
+                entries = [(cut if order[i] < share * count else whole)[i] for i in range(count)]
+                for each in rank(entries):
+                    place = entries.index(each.entry) + 1
+                    first, last = (place, place) if gap else (1, count)
+                    found.append(each.best <= first and last <= each.worst)
+        return [np.mean(found) for found in covered.values()]
 
 
 @cache
@@ -103,20 +106,29 @@ def _rescored(run, predicted):
     return run.model_copy(update={"folds": folds})
 
 
-def _print_tables():
+def _print_accuracy():
     rows = [(1, 0), (2, 0), (3, 0), (2, 0.05), (3, 0.05), (2, 0.1), (3, 0.1)]
     for row in [*rows, (2, 0.2), (3, 0.2), (5, 0.2)]:
         print(row, *(f"{each:.1%}" for each in World(*row).calibration(2000)), flush=True)
+
+
+def _print_unbalanced():
     for classes in SKEWED, LONG_TAIL, ONE_RARE:
         for world in World(1, 0, classes), World(3, 0.05, classes):
             shares = (each for name in metrics.names() for each in world.calibration(1000, name))
             print(world, *(f"{each:.1%}" for each in shares), flush=True)
-    for shift in 0, 0.05, 0.1:
-        for single in 0, 0.6, 1:
-            cases = [(4000 // count, count, gap) for gap in (0.005, 0) for count in (5, 15, 40)]
-            shares = (World(3, shift).place_coverage(*case, single) for case in cases)
+
+
+def _print_places():
+    singles = 0, 0.6, 1
+    cases = [(4000 // count, count, gap) for gap in (0.005, 0) for count in (5, 15, 40)]
+    for shift in 0, 0.05, 0.1, 0.2:
+        columns = [World(3, shift).place_coverage(*case, singles) for case in cases]
+        for single, *shares in zip(singles, *columns, strict=True):
             print(shift, single, *(f"{each:.1%}" for each in shares), flush=True)
 
 
 if __name__ == "__main__":
-    _print_tables()
+    tables = {"accuracy": _print_accuracy, "unbalanced": _print_unbalanced, "places": _print_places}
+    for name in sys.argv[1:] or tables:
+        tables[name]()
