@@ -13,6 +13,7 @@ from escbench.results.evaluated_entry import Evaluation
 from escbench.results.evaluation import CLEAN
 from escbench.results.portable import printable
 from escbench.results.summary import entry_scores
+from escbench.results.titles import name_with_options
 
 if TYPE_CHECKING:
     from escbench.results.entries import Entry
@@ -74,11 +75,11 @@ def _report(result: Comparison) -> list[str]:
 
     lines = []
     for side, entry in ("A", result.a), ("B", result.b):
-        seeds = wording.plural(len(entry.runs), "seed")
+        name, seeds = name_with_options(entry.runs[0]), wording.plural(len(entry.runs), "seed")
         if isinstance(entry, Evaluation):
             seeds = f"{entry.condition}, {seeds}"
         lines += [
-            printable(f"{side}  {entry.about.title} on {entry.dataset.name}, {seeds}"),
+            printable(f"{side}  {name} on {entry.dataset.title}, {seeds}"),
             *(
                 f"   {each.title} {wording.entry_score(entry, each.name)}"
                 for each in wording.shown_metrics(entry, result.metric)

@@ -126,6 +126,7 @@ def _facts(run: Run, figures: Summary) -> Facts:
         *(("latency", each) for each in latencies),
         *(("ONNX", each) for each in in_onnx),
         ("training", f"{wording.duration(run.train_seconds)} on {figures['hardware']}"),
+        ("feature time", wording.duration(run.feature_seconds) if run.feature_seconds else ""),
         ("peak memory", f"{figures['peak_memory_mb']:,.0f} MB"),
         ("versions", ", ".join(map(" ".join, figures["versions"].items()))),
         ("finished", f"{run.finished:%Y-%m-%d %H:%M} UTC"),

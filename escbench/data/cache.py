@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -55,6 +56,11 @@ class CacheEntry:
     def file(self, suffix: str) -> Path:
         return self.folder / f"{self.key}.{suffix}"
 
+    @property
+    def seconds(self) -> float:
+        """How long it took to compute, whichever run did that."""
+        return float(json.loads(self.file("json").read_bytes())["seconds"])
+
     def recorded_response(self) -> Response | None:
         """That of the feature which made the entry. None if the entry is absent or damaged."""
         try:
@@ -70,6 +76,7 @@ class CacheEntry:
     def build(self, feature: Feature, response: Response, rows: Iterator[Frames]) -> None:
         for abandoned in self.folder.glob(f".{self.key}.*.partial"):
             abandoned.unlink()
+        start = time.perf_counter()
         silence, extents, checksum = silent_frame(feature), [], xxhash.xxh3_64()
         with atomic_writer(self.file("f32")) as file:
 
@@ -84,6 +91,7 @@ class CacheEntry:
                 append(row.values)
                 extents.append((len(row.values), *row.audible))
         header = {"frame": list(silence.shape[1:]), "rows": extents, "response": response}
+        header["seconds"] = time.perf_counter() - start
         write_atomically(self.file("json"), json.dumps(header | {"seal": _seal(header, checksum)}))
 
 

@@ -143,6 +143,7 @@ class FitJob(Job):
             curve=list(journal.curve.values()),
             chosen_epoch=journal.chosen_epoch,
             train_seconds=round(seconds, 3),
+            feature_seconds=round(sum(view.seconds for view in self.views.values()), 3),
             peak_memory_mb=meter.peak_megabytes,
             step=classifier.step,
             speedups=journal.speedups,

@@ -15,8 +15,10 @@ from escbench.results import metrics
 from escbench.results.dataset_record import DatasetRecord
 from escbench.results.differences import distinctions
 from escbench.results.entries import Entry, group_entries
-from escbench.results.ranking import borrowed_spread, rank
+from escbench.results.estimate import Noise
+from escbench.results.ranking import borrowed_noise, rank
 from escbench.results.run import Run
+from escbench.results.titles import name_with_options
 
 Item = TypeVar("Item")
 
@@ -96,17 +98,16 @@ class Contest:
     @cached_property
     def further_metrics(self) -> list[metrics.Metric]:
         """Those shown beside `metric`: balanced accuracy, where classes are unbalanced."""
-        shown = (wording.shown_metrics(each.entry, each.metric) for each in self.competitors)
-        return max(shown, key=len)[1:]
+        return wording.further_metrics((e.entry for e in self.competitors), self.metric.name)
 
     @cached_property
-    def seed_spread(self) -> float:
-        """The standard deviation between seeds that places assume of an entry with one seed."""
-        return borrowed_spread([each.estimate for each in self.rankable])
+    def seed_noise(self) -> Noise:
+        """The variance between seeds that places assume of an entry with one seed."""
+        return borrowed_noise([each.estimate for each in self.rankable])
 
     def ranking(self, title: str, competitors: Iterable[Competitor]) -> Ranking:
         by_entry = {each.entry: each for each in competitors}
-        ranked = rank(by_entry, self.metric.name, self.seed_spread)
+        ranked = rank(by_entry, self.metric.name, self.seed_noise)
         return Ranking(title, [Place(by_entry[e.entry], e.rank, e.best, e.worst) for e in ranked])
 
     @cached_property
@@ -114,6 +115,10 @@ class Contest:
         """What latency was measured on, the most used first."""
         used = Counter(name for each in self.competitors for name in each.latencies)
         return sorted(used, key=lambda name: (-used[name], name))
+
+    @cached_property
+    def has_onnx(self) -> bool:
+        return any(each.onnx for one in self.competitors for each in one.latencies.values())
 
     @cached_property
     def rankable(self) -> list[Competitor]:
@@ -224,14 +229,14 @@ def _competitors(entries: list[Entry], metric: str) -> list[Competitor]:
 
     def looks(entry: Entry) -> Hashable:
         recipe = entry.settings.recipe
-        return entry.about.title, recipe and recipe.label, entry.settings.epochs
+        return name_with_options(entry.runs[0]), recipe and recipe.label, entry.settings.epochs
 
-    names = {entry: entry.about.title for entry in entries}
+    apart = dict.fromkeys(entries, "")
     for alike in grouped(entries, looks):
         if len(alike) > 1:
             for entry, distinction in zip(alike, distinctions(alike), strict=True):
-                names[entry] += f" ({distinction})"
-    return [Competitor(entry, name, metric) for entry, name in names.items()]
+                apart[entry] = f" ({distinction})"
+    return [Competitor(entry, metric, distinction) for entry, distinction in apart.items()]
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 
 from escbench import protocols
 from escbench.report import wording
@@ -10,13 +11,18 @@ from escbench.results.entries import Entry
 from escbench.results.estimate import Estimate
 from escbench.results.fold import Environment
 from escbench.results.latency import Latency
+from escbench.results.titles import name_with_options
 
 
 @dataclass(frozen=True, eq=False)
 class Competitor:
     entry: Entry
-    name: str
     metric: str
+    distinction: str = ""  # from entries that would read alike, such as " (bf16)"
+
+    @cached_property
+    def name(self) -> str:
+        return name_with_options(self.entry.runs[0]) + self.distinction
 
     @property
     def estimate(self) -> Estimate:
@@ -86,13 +92,34 @@ class Competitor:
 
     @cached_property
     def latencies(self) -> dict[str, Latency]:
-        """On each kind of hardware, the latest timing of the first seed that has one."""
-        runs = reversed(self.entry.runs)
-        return {hardware(each.environment): each for run in runs for each in run.latencies}
+        """On each kind of hardware, the first seed's timing, or the first on a quiet machine."""
+        timings = [each for run in reversed(self.entry.runs) for each in run.latencies]
+        timings.sort(key=lambda each: not each.busy)
+        return {hardware(each.environment): each for each in timings}
 
     def latency_ms(self, hardware: str) -> float | None:
         latency = self.latencies.get(hardware)
         return latency.median_ms if latency else None
+
+    def latency_notes(self, hardware: str) -> list[str]:
+        latency = self.latencies.get(hardware)
+        return ["latency measured on a busy machine"] if latency and latency.busy else []
+
+    @cached_property
+    def feature_seconds(self) -> float | None:
+        known = [run.feature_seconds for run in self.entry.runs if run.feature_seconds]
+        return fmean(known) if known else None
+
+    @property
+    def cost_seconds(self) -> float | None:
+        """What one seed takes to train, with its features where their time was recorded.
+
+        A frozen encoder or a classical model spends nearly all of it on features, so without
+        their time it has no figure.
+        """
+        if self.feature_seconds:
+            return self.entry.train_seconds + self.feature_seconds
+        return self.entry.train_seconds if self.entry.settings.recipe else None
 
     @cached_property
     def environments(self) -> list[Environment]:

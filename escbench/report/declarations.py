@@ -18,6 +18,7 @@ class KnownDataset:
 class KnownPart:
     """A model, feature, attention or recipe, as its plugin describes it."""
 
+    title: str = ""
     summary: str = ""
     description: str = ""  # the summary, and what its options mean
     choices: str = ""  # how escbench settled what the paper leaves open
@@ -34,6 +35,7 @@ class Declarations:
     def rows(self) -> list[Reported]:
         return [row for rows in self.reported.values() for row in rows]
 
-    def part(self, kind: str, name: str) -> KnownPart:
-        """Empty for a plugin that is not installed."""
+    def part(self, role: str, name: str) -> KnownPart:
+        """`role` is a key of `Settings.parts`. Empty for a plugin that is not installed."""
+        kind = role if role in ("model", "attention", "recipe") else "feature"
         return self.parts.get((kind, name), KnownPart())

@@ -41,7 +41,7 @@ def _typeset(front: FrontTable, title: str, models: list[Model]) -> formats.Tabl
     costs, hardware = front.costs[0]
     rows = []
     for model in models:
-        cells, notes = [model.title], []
+        cells, notes = [front.name_of(model)], []
         for each in front.columns:
             for text, said in _figures(each, model):
                 cells.append(text)
@@ -50,6 +50,7 @@ def _typeset(front: FrontTable, title: str, models: list[Model]) -> formats.Tabl
             own = cell.competitor
             cells += [wording.cost(own.entry.parameters), wording.cost(own.entry.macs)]
             cells.append(wording.milliseconds(own.latency_ms(hardware)))
+            notes += own.latency_notes(hardware)
         else:
             cells += [wording.MISSING] * 3
         rows.append(formats.TableRow(cells, list(dict.fromkeys(notes))))

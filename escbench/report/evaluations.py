@@ -1,8 +1,13 @@
 """Evaluations in words."""
 
+from collections.abc import Iterable
+
+from escbench.registry.names import parse, spell
 from escbench.report import wording
 from escbench.results.entries import Entry
 from escbench.results.evaluated_entry import Evaluation
+from escbench.results.evaluation import CLEAN
+from escbench.results.portable import without_paths
 from escbench.results.titles import name_with_options
 
 
@@ -30,3 +35,29 @@ def names(evaluations: list[Evaluation]) -> dict[str, str]:
     titles = {each.id: name_with_options(each.runs[0]) for each in evaluations}
     shared = {title for title in titles.values() if list(titles.values()).count(title) > 1}
     return {id: f"{title} ({id[:8]})" if title in shared else title for id, title in titles.items()}
+
+
+def snr_of(evaluation: Evaluation) -> float | None:
+    condition = evaluation.records[0].condition
+    snr = condition.options.get("snr") if condition else None
+    return snr if isinstance(snr, int | float) else None
+
+
+def without_snr(evaluation: Evaluation, among: Iterable[Evaluation]) -> str:
+    """Its condition, such as "noise (colour=pink)". A default is named where another differs."""
+    if not (condition := evaluation.records[0].condition):
+        return CLEAN
+    name, own = parse(condition.label)
+    spelled = map(parse, dict.fromkeys(each.records[0].label for each in among))
+    keys = dict.fromkeys(key for other, options in spelled if other == name for key in options)
+    if snr_of(evaluation) is not None:
+        keys.pop("snr", None)
+    shown = {key: own.get(key, condition.options.get(key)) for key in keys}
+    options = str(without_paths(spell(name, shown))).partition("[")[2][:-1]
+    return f"{name} ({options})" if options else name
+
+
+def condition_title(evaluation: Evaluation, among: Iterable[Evaluation]) -> str:
+    """Such as "noise (colour=pink) at 10 dB"."""
+    snr = snr_of(evaluation)
+    return without_snr(evaluation, among) + ("" if snr is None else f" at {snr:g} dB")

@@ -14,8 +14,10 @@ from escbench.report.board import Contest, Place, grouped
 from escbench.report.competitor import Competitor, closeness
 from escbench.report.declarations import Declarations
 from escbench.results import metrics
+from escbench.results.entries import Entry
 from escbench.results.reported import Reported
 from escbench.results.statistics import Comparison, compare
+from escbench.results.titles import name_with_options
 
 _SPLIT_NOTES = {"other": "not on the official folds", "unstated": "the paper's split is not stated"}
 
@@ -23,7 +25,7 @@ _SPLIT_NOTES = {"other": "not on the official folds", "unstated": "the paper's s
 class Model(NamedTuple):
     """What a row stands for."""
 
-    title: str
+    title: str  # in the plugins' names
     pretrained: bool
 
 
@@ -127,8 +129,12 @@ class FrontTable:
             if (cell := each.measured.get(model)) and each.contest.can_compare(cell.competitor)
         }
 
-    def cells_of(self, model: Model) -> list[Cell]:
-        return [each.measured[model] for each in self.columns if model in each.measured]
+    def entry_of(self, model: Model) -> Entry:
+        """Its entry on the first dataset that has one."""
+        return next(e.measured[model] for e in self.columns if model in e.measured).competitor.entry
+
+    def name_of(self, model: Model) -> str:
+        return name_with_options(self.entry_of(model).runs[0])
 
 
 def front_table(contests: Sequence[Contest], declared: Declarations) -> FrontTable:

@@ -21,8 +21,8 @@ def _with_code(text: str) -> Markup:
 
 
 def _breakable(name: str) -> Markup:
-    """A long name then wraps before its options or after an underscore, and not within a word."""
-    return escape(name).replace("[", Markup("<wbr>[")).replace("_", Markup("_<wbr>"))
+    """A long name then wraps at its options or after an underscore, and not within a word."""
+    return Markup(re.sub(r"(?=\[)|(?<=[_=/])", "<wbr>", str(escape(name))))
 
 
 @cache

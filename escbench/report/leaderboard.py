@@ -106,7 +106,11 @@ def _contest_page(
         human=max(humans, default=None),
         citation=declared.datasets[name].citation if name else "",
         scatters=charts.scatters(contest.rankable, contest.hardware, humans),
-        not_run=[model for model in declared.models if model not in have_run],
+        not_run=[
+            declared.part("model", name).title or name
+            for name in declared.models
+            if name not in have_run
+        ],
         reports=reports,
     )
 

@@ -106,7 +106,7 @@ def _notes(lineup: Lineup, shown: set[str]) -> tuple[list[str], dict[Method, lis
     }
 
     def take_shared(competitors: Sequence[Competitor]) -> list[str]:
-        shared = [f for f in unsaid[competitors[0]] if all(f in unsaid[e] for e in competitors)]
+        shared = wording.common(unsaid[each] for each in competitors)
         for each in competitors:
             unsaid[each] = [fact for fact in unsaid[each] if fact not in shared]
         return shared
@@ -137,6 +137,8 @@ def _facts(lineup: Lineup, method: Method, contest: Contest, shown: set[str]) ->
             yield competitor.budget
         if len({e.entry.settings.precision for _, e in lineup.results if e.training}) > 1:
             yield f"trained in {settings.precision}"
+    if "latency" in shown:
+        yield from competitor.latency_notes(latency_hardware(lineup))
     if "seeds" not in shown and len(entry.runs) > 1:
         yield f"mean of {len(entry.runs)} seeds"
     if competitor.pretrained:

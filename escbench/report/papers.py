@@ -11,7 +11,7 @@ from escbench.report.competitor import Competitor, closeness
 from escbench.report.declarations import Declarations
 from escbench.results import metrics
 from escbench.results.reported import Reported
-from escbench.results.titles import named_roles
+from escbench.results.titles import name_with_options, named_roles
 
 SPLITS = {"official": "official folds", "other": "other split", "unstated": "not stated"}
 
@@ -40,7 +40,7 @@ class Paper:
         longer = (settings.epochs or 0) > (entry.about.recipe_epochs or 0)
         start = "pretrained" if competitor.pretrained else "not pretrained"
         notes = {
-            f"as {entry.about.title}": not competitor.plain,
+            f"as {name_with_options(entry.runs[0])}": not competitor.plain,
             start: competitor.pretrained != bool(self.reported.pretraining),
             f"{competitor.recipe} recipe": settings.recipe and not entry.about.own_recipe,
             f"lengthened to {competitor.budget}": longer,

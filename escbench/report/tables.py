@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from escbench.report import wording
 from escbench.report.board import Contest, Place, Ranking
-from escbench.report.competitor import Competitor
 from escbench.report.formats import Table, TableRow
 from escbench.report.papers import Paper, Papers
 from escbench.results import metrics
-from escbench.results.titles import attribution, name_with_options
+from escbench.results.titles import attribution
 
 Fields = dict[str, object]
 
@@ -28,7 +27,7 @@ def ranking_table(contest: Contest, ranking: Ranking) -> Table:
         competitor, entry = place.competitor, place.competitor.entry
         cells = [
             place.label,
-            _printed_name(competitor),
+            competitor.name,
             wording.with_interval(competitor.estimate),
             *(wording.with_interval(entry.estimate(each.name)) for each in contest.further_metrics),
             parameters,
@@ -38,9 +37,8 @@ def ranking_table(contest: Contest, ranking: Ranking) -> Table:
             competitor.budget.rpartition(" ")[0] or wording.MISSING,
             str(len(entry.runs)),
         ]
-        notes = [
-            f"pretrained on {entry.about.pretraining}"
-        ] * competitor.pretrained + competitor.caveats
+        notes = [f"pretrained on {entry.about.pretraining}"] * competitor.pretrained
+        notes += competitor.caveats + competitor.latency_notes(hardware)
         rows.append(TableRow(cells, wording.general(notes)))
     return Table(
         caption + f" Latency on {hardware}." * bool(hardware),
@@ -54,12 +52,6 @@ def ranking_table(contest: Contest, ranking: Ranking) -> Table:
     )
 
 
-def _printed_name(competitor: Competitor) -> str:
-    """Its name on the board, with titles in place of the plugins' names."""
-    run = competitor.entry.runs[0]
-    return competitor.name.replace(run.about.title, name_with_options(run), 1)
-
-
 def ranking_records(contest: Contest, ranking: Ranking) -> list[Fields]:
     return [place_record(contest, ranking.title, place) for place in ranking.places]
 
@@ -67,6 +59,8 @@ def ranking_records(contest: Contest, ranking: Ranking) -> list[Fields]:
 def place_record(contest: Contest, ranking: str, place: Place) -> Fields:
     competitor, entry = place.competitor, place.competitor.entry
     hardware = next((name for name in contest.hardware if name in competitor.latencies), None)
+    latency = competitor.latencies.get(hardware or "")
+    onnx = latency and latency.onnx
     return {
         "dataset": contest.title,
         "protocol": contest.protocol,
@@ -74,7 +68,7 @@ def place_record(contest: Contest, ranking: str, place: Place) -> Fields:
         "rank": place.rank,
         "rank_best": place.best,
         "rank_worst": place.worst,
-        "model": competitor.name,
+        "model": entry.about.title + competitor.distinction,
         "metric": competitor.metric,
         "score": round(competitor.estimate.score, 6),
         "interval_low": round(competitor.estimate.interval[0], 6),
@@ -84,11 +78,15 @@ def place_record(contest: Contest, ranking: str, place: Place) -> Fields:
         "seeds": len(entry.runs),
         "parameters": entry.parameters,
         "macs": entry.macs,
-        "latency_ms": round(competitor.latencies[hardware].median_ms, 4) if hardware else None,
+        "latency_ms": latency and round(latency.median_ms, 4),
         "latency_hardware": hardware,
+        "latency_busy": latency and latency.busy,
+        "onnx_latency_ms": onnx and round(onnx.median_ms, 4),
+        "onnx_bytes": onnx and onnx.file_bytes,
         "recipe": competitor.recipe,
         "epochs": entry.settings.epochs,
         "train_seconds": round(entry.train_seconds, 1),
+        "feature_seconds": competitor.feature_seconds and round(competitor.feature_seconds, 1),
         "train_hardware": competitor.trained_on,
         "pretraining": entry.about.pretraining,
         "caveats": "; ".join(competitor.caveats),

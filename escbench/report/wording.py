@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from escbench.results import metrics
@@ -104,6 +104,11 @@ def ordinal(number: int) -> str:
     return f"{number}{ending}"
 
 
+def spread(figure: Timing) -> str:
+    """The least and the most of the medians of a timing's turns, if they were recorded."""
+    return "\N{EN DASH}".join(map(milliseconds, figure.spread_ms or ())).replace(" ms", "")
+
+
 def timing(figure: Timing) -> str:
     """A median latency, with how far it can be trusted."""
     words = [milliseconds(figure.median_ms), f"p95 {milliseconds(figure.p95_ms)}"]
@@ -136,6 +141,11 @@ def shown_metrics(entry: Entry, metric: str) -> list[metrics.Metric]:
     return [metrics.get(name) for name in dict.fromkeys(names)]
 
 
+def further_metrics(entries: Iterable[Entry], metric: str) -> list[metrics.Metric]:
+    """Those that get a column beside `metric` in a table of these entries."""
+    return max((shown_metrics(entry, metric) for entry in entries), key=len)[1:]
+
+
 def entry_caveats(entry: Entry) -> list[str]:
     """Those of its runs, and what its seeds leave open."""
     notes = list(dict.fromkeys(note for run in entry.runs for note in run.caveats))
@@ -146,6 +156,12 @@ def entry_caveats(entry: Entry) -> list[str]:
     if entry.left_out:
         notes.append(f"{plural(len(entry.left_out), 'seed')} on other folds left out")
     return notes
+
+
+def common(caveats: Iterable[Sequence[str]]) -> list[str]:
+    """The notes that are in every list."""
+    first, *rest = caveats
+    return [note for note in first if all(note in notes for notes in rest)]
 
 
 def general(caveats: list[str]) -> list[str]:

@@ -89,9 +89,9 @@ class Estimate:
             seed_noise=_seed_noise(scores.tolist(), influence),
         )
 
-    def borrowing(self, variance: float) -> Self:
-        """With this variance between seeds, if it has one seed and so none of its own."""
-        return replace(self, seed_noise=Noise(variance, np.inf)) if self.seeds == 1 else self
+    def borrowing(self, noise: Noise) -> Self:
+        """With this noise between seeds, if it has one seed and so none of its own."""
+        return replace(self, seed_noise=noise) if self.seeds == 1 else self
 
     @cached_property
     def interval(self) -> tuple[float, float]:

@@ -61,6 +61,7 @@ class Fit(Stored):
     curve: list[Epoch]
     chosen_epoch: Count | None = None  # if validation clips picked one
     train_seconds: Amount
+    feature_seconds: Amount | None = None  # for the whole dataset, once for all folds and seeds
     peak_memory_mb: Amount
     step: Literal["eager", "cuda-graph", "none"]  # how training steps ran
     speedups: list[str] = []  # the faster paths that were used

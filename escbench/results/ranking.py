@@ -12,7 +12,7 @@ import numpy as np
 from escbench.errors import UserError
 from escbench.results import metrics
 from escbench.results.entries import Entry
-from escbench.results.estimate import Estimate
+from escbench.results.estimate import Estimate, Noise
 from escbench.results.statistics import ALPHA, PairedTests, holm, require_same_clips
 
 # Standard deviations between seeds, for an entry that has only one seed.
@@ -30,11 +30,11 @@ class Ranked:
 
 
 def rank(
-    entries: Iterable[Entry], metric: str = metrics.DEFAULT, seed_spread: float | None = None
+    entries: Iterable[Entry], metric: str = metrics.DEFAULT, seed_noise: Noise | None = None
 ) -> list[Ranked]:
     """Rank entries of one protocol on the same clips, the highest score first.
 
-    An entry with one seed borrows `seed_spread`: by default, `borrowed_spread` of these entries.
+    An entry with one seed borrows `seed_noise`: by default, `borrowed_noise` of these entries.
     """
 
     def score(entry: Entry) -> float:
@@ -45,8 +45,8 @@ def rank(
         return []
     _require_one_contest(ordered)
     estimates = [entry.estimate(metric) for entry in ordered]
-    spread = borrowed_spread(estimates) if seed_spread is None else seed_spread
-    tests = PairedTests.of([each.borrowing(spread**2) for each in estimates])
+    lent = seed_noise or borrowed_noise(estimates)
+    tests = PairedTests.of([each.borrowing(lent) for each in estimates])
 
     count = len(ordered)
     rivals = ~np.eye(count, dtype=bool)
@@ -65,15 +65,18 @@ def rank(
     ]
 
 
-def borrowed_spread(estimates: Sequence[Estimate]) -> float:
-    """The standard deviation between seeds, pooled over the entries that have several.
+def borrowed_noise(estimates: Sequence[Estimate]) -> Noise:
+    """The variance between seeds, pooled over the entries that have several.
 
     The assumed spread joins the pool as one more pair of seeds. It decides where nothing was
     measured, and keeps a few seeds that agree by chance from making every place look sure.
     """
-    freedom = 1 + sum(each.seeds - 1 for each in estimates)
+    freedom = sum(each.seeds - 1 for each in estimates)
     measured = sum((each.seeds - 1) * each.seeds * each.seed_noise.variance for each in estimates)
-    return max(float(np.sqrt((ASSUMED_SEED_SPREAD**2 + measured) / freedom)), LEAST_SEED_SPREAD)
+    variance = max((ASSUMED_SEED_SPREAD**2 + measured) / (1 + freedom), LEAST_SEED_SPREAD**2)
+    # Satterthwaite's degrees of freedom: only the measured share of that variance is uncertain.
+    share = measured / (1 + freedom) / variance
+    return Noise(variance, freedom / share**2 if share else np.inf)
 
 
 def _require_one_contest(entries: list[Entry]) -> None:

@@ -153,6 +153,11 @@ class Run(Stored):
         return sum(fold.train_seconds for fold in self.folds)
 
     @property
+    def feature_seconds(self) -> float | None:
+        """What the features or embeddings took, which all folds share. Older files do not say."""
+        return max((f.feature_seconds for f in self.folds if f.feature_seconds), default=None)
+
+    @property
     def finished(self) -> datetime:
         return max(fold.finished.astimezone(UTC) for fold in self.folds)
 

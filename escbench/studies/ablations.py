@@ -8,6 +8,7 @@ from escbench.report.board import Contest, grouped
 from escbench.report.competitor import Competitor, closeness
 from escbench.report.declarations import Declarations
 from escbench.report.document import Document, Listing
+from escbench.results.titles import named_roles, part_title
 from escbench.studies import contrasts, describe
 
 
@@ -19,7 +20,7 @@ class Family(NamedTuple):
 
     @property
     def model(self) -> str:
-        return next(iter(self.members.values())).entry.settings.model.name
+        return part_title(next(iter(self.members.values())).entry.runs[0], "model")
 
 
 def ablations(contest: Contest, declared: Declarations) -> Document | None:
@@ -60,13 +61,13 @@ def _families(contest: Contest) -> Iterator[Family]:
         for alike in grouped(model, lambda each: each.training_key):
             if len(alike) > 1 and variants.intersection(alike):
                 first = alike[0]
-                title = f"Variants of {first.entry.settings.model.name}"
+                title = f"Variants of {part_title(first.entry.runs[0], 'model')}"
                 under = f", under the {first.training}" if first.training else ""
                 yield Family(title + under, {each.name: each for each in alike})
         published = [each for each in model if each.plain and each.training]
         if len(by_training := {each.training: each for each in reversed(published)}) > 1:
             members = {each.training: by_training[each.training] for each in published}
-            yield Family(f"Recipes for {published[0].entry.about.title}", members)
+            yield Family(f"Recipes for {part_title(published[0].entry.runs[0], 'model')}", members)
 
 
 def _listing(
@@ -100,14 +101,10 @@ def _listing(
 
 def _glossary(contest: Contest, declared: Declarations) -> list[Listing]:
     described = {
-        part.name: declared.part(kind, part.name).description
-        for each in contest.variants
-        for kind, part in [
-            ("feature", each.entry.settings.features),
-            ("attention", each.entry.settings.attention),
-        ]
-        if part.label in each.name.split(" + ")
+        part_title(run, role): declared.part(role, run.settings.parts[role].name).description
+        for run in (each.entry.runs[0] for each in contest.variants)
+        for role in named_roles(run)[1:]
     }
-    rows = sorted((name, text) for name, text in described.items() if text)
+    rows = sorted((name, text.replace("`", "")) for name, text in described.items() if text)
     note = "A part after a plus sign replaces the model's own. Brackets hold its options."
     return [Listing("The parts", ["part", "what it does"], rows, note, left=2)] if rows else []

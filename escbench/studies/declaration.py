@@ -68,7 +68,13 @@ class Study:
             for row in self.rows
             if row.label in labels
         ]
-        return replace(self, rows=rows, baseline=self.reference, drawn=())
+        drawn = [label for label in self.drawn if label in labels]
+        return replace(self, rows=rows, baseline=self.reference, drawn=drawn)
+
+    @property
+    def to_baseline(self) -> list[tuple[str, str]]:
+        """Each other row's label, paired with the baseline's."""
+        return [(row.label, self.reference) for row in self.rows if row.label != self.reference]
 
     @property
     def claims(self) -> list[tuple[str, str]]:

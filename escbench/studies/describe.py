@@ -6,7 +6,6 @@ from typing import Any
 from escbench.report import wording
 from escbench.report.competitor import page_of
 from escbench.results.entries import Entry
-from escbench.results.metrics import Metric
 from escbench.results.publication import published_entry
 from escbench.results.summary import entry_scores
 from escbench.studies.contrasts import Contrast
@@ -25,15 +24,13 @@ def dataset_title(entry: Entry) -> str:
     return ", ".join(filter(None, [entry.dataset.title, entry.dataset.edition_note]))
 
 
-def further_metrics(entries: Iterable[Entry], metric: str) -> list[Metric]:
-    """Those that get a column beside `metric`."""
-    return max((wording.shown_metrics(entry, metric) for entry in entries), key=len)[1:]
-
-
 def caveats(entries: Iterable[Entry]) -> list[str]:
     """Those that apply to every entry."""
-    first, *rest = map(wording.entry_caveats, entries)
-    return [note for note in first if all(note in notes for notes in rest)]
+    notes = list(map(wording.entry_caveats, entries))
+    shared = wording.common(notes)
+    # Recipes may all be shortened, though from different numbers of epochs.
+    loosely = wording.common(map(wording.general, notes))
+    return shared + [note for note in loosely if note not in wording.general(shared)]
 
 
 def marked(label: str, entry: Entry, shared: list[str]) -> str:
@@ -44,16 +41,31 @@ def marked(label: str, entry: Entry, shared: list[str]) -> str:
 
 
 def budget(entries: Collection[Entry]) -> str:
-    settings, first = [entry.settings for entry in entries], next(iter(entries))
-    recipes = [each.recipe.label for each in settings if each.recipe]
-    epochs = [wording.plural(each.epochs, "epoch") for each in settings if each.epochs]
-    parts = [
-        " or ".join(dict.fromkeys(epochs)),
-        "one test set" if first.dataset.sides else wording.plural(len(first.fold_numbers), "fold"),
-        " or ".join(wording.plural(n, "seed") for n in sorted({len(e.runs) for e in entries})),
-    ]
+    first = next(iter(entries))
+    split = (
+        "one test set" if first.dataset.sides else wording.plural(len(first.fold_numbers), "fold")
+    )
+    recipes = [each.settings.recipe.label for each in entries if each.settings.recipe]
     recipe = f" Recipe: {', '.join(dict.fromkeys(recipes))}." * bool(recipes)
-    return f"Budget: {', '.join(filter(None, parts))}.{recipe}"
+    return f"Budget: {effort(entries)}, on {split}.{recipe}"
+
+
+def effort(entries: Collection[Entry]) -> str:
+    """Such as "120 epochs and 1 or 3 seeds"."""
+    counts = {
+        "epoch": sorted({each.settings.epochs for each in entries if each.settings.epochs}),
+        "seed": sorted({len(each.runs) for each in entries}),
+    }
+    return " and ".join(
+        " or ".join([*map(str, numbers[:-1]), wording.plural(numbers[-1], noun)])
+        for noun, numbers in counts.items()
+        if numbers
+    )
+
+
+def at_budget(verdict: str, entries: Collection[Entry]) -> str:
+    """A verdict never stands without what the entries were trained with."""
+    return f"{verdict} ({effort(entries)})"
 
 
 def commands(entries: Iterable[Entry]) -> list[str]:

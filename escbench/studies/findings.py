@@ -56,9 +56,8 @@ class Findings:
     @cached_property
     def differences(self) -> dict[contrasts.Pair, contrasts.Contrast]:
         """Of each row from the baseline, and of each claim, by pairs of labels."""
-        baseline = self.study.reference
-        pairs = [(label, baseline) for label in self.entries if label != baseline]
-        return contrasts.contrasts(self.entries, [*pairs, *self.study.claims], self.metric)
+        pairs = [*self.study.to_baseline, *self.study.claims]
+        return contrasts.contrasts(self.entries, pairs, self.metric)
 
     @property
     def paper_used_dataset(self) -> bool:
@@ -74,10 +73,17 @@ class Findings:
         return self.differences[better, than].verdict
 
     @property
+    def scope(self) -> str:
+        """What every verdict is limited to. A paper leaves things open, which the rows settle."""
+        has_paper = self.study.source or self.choice.component.traits["citation"]
+        reading = ", in our reading of the paper" * bool(has_paper)
+        return f"{describe.effort(self.entries.values())}{reading}"
+
+    @property
     def answer(self) -> str:
         """The conclusion, in a sentence."""
         if self.robustness:
-            return self.robustness.answer
+            return f"{self.robustness.answer} That is with {self.scope}."
         claims = {claim: self.verdict(*claim) for claim in self.study.claims}
         if not claims:
             return self._best_row()
@@ -85,14 +91,14 @@ class Findings:
         if set(verdicts) == {NO_VERDICT}:
             return "No verdict: a shortened recipe, or some folds only, cannot test a claim."
         if set(verdicts) == {"within noise"}:
-            return "No claim holds and none is reversed: every difference is within noise."
+            return f"No claim holds or is reversed ({self.scope}): all are within noise."
         counts = [
             f"{verdicts[verdict]} {one if verdicts[verdict] == 1 else several}"
             for verdict, (one, several) in _PREDICATES.items()
             if verdicts[verdict]
         ]
         decided = (pair for pair, verdict in claims.items() if verdict in ("holds", "reversed"))
-        tally = f"Of {wording.plural(len(claims), 'claim')}, {', '.join(counts)}"
+        tally = f"Of {wording.plural(len(claims), 'claim')}, {', '.join(counts)} ({self.scope})"
         if not (pair := max(decided, key=self._gap, default=None)):
             return f"{tally}."
         winner, loser = pair if claims[pair] == "holds" else pair[::-1]
@@ -179,7 +185,7 @@ class Findings:
         printed = list(dict.fromkeys(name for row in study.rows for name in row.reported))
         figures = [percent for row in study.rows for percent in row.reported.values()]
         metric = metrics.get(self.metric)
-        further = describe.further_metrics(self.entries.values(), self.metric)
+        further = wording.further_metrics(self.entries.values(), self.metric)
         notes = [f"The baseline is {study.reference}.", contrasts.method(self.differences)]
         if printed:
             notes.append(
@@ -220,14 +226,19 @@ class Findings:
 
     def _claims(self) -> Listing:
         rows = [
-            [a, b, self.verdict(a, b), *contrasts.cells(self.differences[a, b])]
+            [
+                a,
+                b,
+                describe.at_budget(self.verdict(a, b), [self.entries[a], self.entries[b]]),
+                *contrasts.cells(self.differences[a, b]),
+            ]
             for a, b in self.study.claims
         ]
         note = (
             "A claim holds if its corrected p is below 0.05 and the difference has the claimed "
             "sign, and is reversed if it has the other. Within noise means that these runs cannot "
             "tell the two apart, not that they are equal. A shortened recipe, or some folds only, "
-            f"gives no verdict. Verdicts are for {self.dataset.title} at this budget."
+            f"gives no verdict. Verdicts are for {self.dataset.title}, with {self.scope}."
         )
         header = ["said to be better", "than", "verdict", *contrasts.HEADER]
         return Listing("Claims", header, rows, note, left=3)

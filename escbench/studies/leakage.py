@@ -12,7 +12,7 @@ from escbench.report import wording
 from escbench.report.document import Document, Listing
 from escbench.results import metrics
 from escbench.results.entries import Entry
-from escbench.results.titles import attribution
+from escbench.results.titles import attribution, name_with_options
 from escbench.studies import contrasts, describe
 
 FAIR = protocols.DEFAULT
@@ -71,8 +71,9 @@ class Audit:
 
     def _document(self) -> Document:
         fair, entries = self.entries[FAIR], self.entries.values()
+        name = name_with_options(fair.runs[0])
         return Document(
-            title=f"Leakage audit of {fair.about.title} on {describe.dataset_title(fair)}",
+            title=f"Leakage audit of {name} on {describe.dataset_title(fair)}",
             answer=self.answer,
             lead=f"How much a shuffled split adds to a score. {describe.budget(entries)}",
             caveats=describe.caveats(entries),
@@ -84,7 +85,7 @@ class Audit:
     def _scores(self) -> Listing:
         dataset = self.entries[FAIR].dataset
         shared = describe.caveats(self.entries.values())
-        further = describe.further_metrics(self.entries.values(), self.metric)
+        further = wording.further_metrics(self.entries.values(), self.metric)
         notes = [
             "The shuffled splits leak on purpose, and never rank. Seen is the share of test clips "
             "whose source recording was trained on. Compare segment accuracies: under "

@@ -4,18 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from statistics import fmean
-from typing import Any
+from typing import Any, Self
 
 from escbench.report import wording
 from escbench.report.document import Listing
+from escbench.report.evaluations import condition_title, snr_of
 from escbench.report.figures.picture import Picture
-from escbench.report.figures.snr import accuracy_against_snr, snr_of
+from escbench.report.figures.snr import accuracy_against_snr
 from escbench.results import metrics
 from escbench.results.evaluated_entry import Evaluation, change_under
-from escbench.results.portable import without_paths
 from escbench.results.statistics import PairedTests, holm
-from escbench.studies import contrasts
+from escbench.studies import contrasts, describe
 from escbench.studies.contrasts import Contrast, Pair
+from escbench.studies.declaration import Study
 
 _VERDICTS = {"holds": "gains more", "reversed": "gains less", "within noise": "cannot be told"}
 
@@ -42,6 +43,10 @@ class Robustness:
             for pair, at, p in zip(self.pairs, cells, corrected, strict=True)
         }
 
+    @classmethod
+    def of(cls, study: Study, evaluations: Mapping[str, Sequence[Evaluation]], metric: str) -> Self:
+        return cls(evaluations, study.claims or study.to_baseline, metric)
+
     @property
     def answer(self) -> str:
         """The conclusion. It holds for the budget that the rows were trained with."""
@@ -52,7 +57,7 @@ class Robustness:
             finding = f"helps {more} there" if extra.significant else "is not shown to help more"
             sentences.append(
                 f"Against {b}, {a} is {clean} points on clean audio and {corrupted} under the "
-                f"conditions: at this budget it {finding}."
+                f"conditions: it {finding}."
             )
         return " ".join(sentences)
 
@@ -70,11 +75,15 @@ class Robustness:
             ],
         }
 
-    def listings(self) -> list[Listing]:
+    def exhibits(self) -> list[Listing | Picture]:
+        return [*self._listings(), *self._pictures()]
+
+    def _listings(self) -> list[Listing]:
+        first_row = next(iter(self.evaluations.values()))
         by_condition = zip(*self.evaluations.values(), strict=True)
         scores = [
             [
-                without_paths(same[0].condition),
+                condition_title(same[0], first_row),
                 *(wording.percent(e.score(self.metric)) for e in same),
             ]
             for same in by_condition
@@ -83,7 +92,9 @@ class Robustness:
         gains = [
             [
                 f"{a} over {b}",
-                _VERDICTS[extra.verdict],
+                describe.at_budget(
+                    _VERDICTS[extra.verdict], [self.evaluations[e][0] for e in (a, b)]
+                ),
                 *map(wording.points, self._gains(a, b)),
                 *contrasts.cells(extra),
             ]
@@ -99,7 +110,7 @@ class Robustness:
             Listing("Gains under conditions", gains_header, gains, note, left=2),
         ]
 
-    def pictures(self) -> list[Picture]:
+    def _pictures(self) -> list[Picture]:
         drawn = [each for evaluations in self.evaluations.values() for each in evaluations]
         names = {evaluations[0].id: label for label, evaluations in self.evaluations.items()}
         has_snr = any(snr_of(each) is not None for each in drawn)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import get_args
 
 from escbench.arguments import several
-from escbench.data.corpus import open_corpus
 from escbench.data.dataset import Corpus
 from escbench.errors import UserError
 from escbench.files import write_atomically
@@ -14,12 +13,12 @@ from escbench.folders import Folders, PathLike
 from escbench.registry.discovery import Plugin, Registry
 from escbench.report.figures import scores
 from escbench.report.figures.picture import Format, Picture
-from escbench.results.dataset_record import DatasetRecord
 from escbench.results.entries import Entry, group_entries
+from escbench.results.run import Run
 from escbench.results.store import Store
 from escbench.terminal import say
 from escbench.workflows import spectrograms
-from escbench.workflows.run_dataset import is_at_hand
+from escbench.workflows.run_dataset import copies_at_hand
 
 
 def figures(
@@ -49,7 +48,7 @@ def figures(
     entry = entries[0]
     files = several(audio)
     source = [Path(file).expanduser() for file in files] or partial(
-        _corpus, entry.dataset, dataset, plugins, folders
+        _corpus, entry.runs[0], dataset, plugins, folders
     )
     pictures = pictures_of(entry, source, plugins, folders.home, bool(files or dataset))
     identity = entry.id if len(entry.runs) > 1 else entry.runs[0].id
@@ -90,18 +89,14 @@ def pictures_of(
 
 
 def _corpus(
-    record: DatasetRecord,
+    run: Run,
     given: PathLike | None,
     plugins: Plugin | Iterable[Plugin],
     folders: Folders,
 ) -> Corpus:
-    registry = Registry(plugins)
-    if not (given or is_at_hand(record.name, registry, folders)):  # no reason to download it
-        raise UserError(f"Say where {record.name} is with --dataset, or give audio files.")
-    corpus = open_corpus(given or record.name, registry, folders)
-    if not corpus.record.has_same_clips(record):
-        raise UserError(
-            f"{given or record.name} differs in its clips, labels or folds from what this run "
-            "scored. Give that dataset with --dataset, or give audio files."
-        )
-    return corpus
+    for corpus in copies_at_hand(run, Registry(plugins), folders, given):
+        if corpus.record.has_same_clips(run.dataset):
+            return corpus
+    differs = f"{given} differs in its clips, labels or folds from what this run scored. "
+    cure = f"Say where {run.dataset.name} is with --dataset, or give audio files."
+    raise UserError(differs * bool(given) + cure)

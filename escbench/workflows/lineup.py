@@ -34,10 +34,9 @@ def is_result_path(argument: object) -> TypeGuard[PathLike]:
     return has_form or os.path.exists(argument)  # noqa: PTH110 (pathlib raises if too long)
 
 
-def runs_in(found: Iterable[Contest], named: Iterable[object] = ()) -> list[Run]:
-    """The runs of these contests, and those of the entries and runs among `named`."""
-    entries = [each.entry for contest in found for each in contest.competitors]
-    runs = [run for entry in entries for run in (*entry.runs, *entry.left_out)]
+def runs_among(named: Iterable[object]) -> list[Run]:
+    """The runs of the entries and runs that were given as objects, and not by name."""
+    runs: list[Run] = []
     for each in named:
         if isinstance(each, Evaluation):  # its runs would show the clean score under its name
             raise UserError(
@@ -71,7 +70,8 @@ def choose_lineup(
 ) -> Lineup:
     """Rows come in the order given, after the baseline if that is not among them."""
     metric = found[0].metric.name
-    runs = runs_in(_on_datasets(found, datasets))
+    present = (each.entry for one in _on_datasets(found, datasets) for each in one.competitors)
+    runs = [run for entry in present for run in (*entry.runs, *entry.left_out)]
     finder = _Finder(runs, names)
     wanted = [finder.entry_ids(each) for each in entries] or [_ranking_entries(runs)]
     baseline = finder.baseline_ids(against, set().union(*wanted)) if against else set()

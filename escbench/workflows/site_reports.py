@@ -1,6 +1,6 @@
-"""The ablations, studies and audits that the results on a board already hold. Nothing trains."""
+"""The ablations, studies, noise curves and audits that a board's results hold. Nothing trains."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,57 +9,112 @@ from escbench.execution.planner import choose_parts
 from escbench.execution.request import Request
 from escbench.registry.discovery import Registry
 from escbench.report.board import Contest
-from escbench.report.competitor import closeness
+from escbench.report.competitor import Competitor, closeness
 from escbench.report.declarations import Declarations
+from escbench.report.document import Listing
+from escbench.report.figures import scores
+from escbench.report.figures.picture import Picture
 from escbench.report.leaderboard import Report
 from escbench.results.entries import Entry
+from escbench.results.evaluated_entry import Evaluation
+from escbench.results.evaluation import CLEAN, RunEvaluation
 from escbench.results.settings import Settings
+from escbench.results.titles import name_with_options
 from escbench.studies.ablations import ablations
+from escbench.studies.conditions import Evaluated, evaluated, under_conditions
 from escbench.studies.declaration import Study
 from escbench.studies.findings import Findings
 from escbench.studies.leakage import FAIR, PROTOCOLS, Audit
+from escbench.studies.robustness import Robustness
 from escbench.terminal import say
 from escbench.workflows.study import build_study, row_request
 
 
 def site_reports(
-    contests: Sequence[Contest], declared: Declarations, registry: Registry
+    contests: Sequence[Contest],
+    evaluations: Sequence[RunEvaluation],
+    declared: Declarations,
+    registry: Registry,
 ) -> Iterator[Report]:
     for contest in contests:
         if document := ablations(contest, declared):
             yield Report("Ablations", f"ablations/{contest.id}.html", contest, document)
+        if scored := evaluated(contest, evaluations):
+            document = under_conditions(contest, scored)
+            yield Report(
+                "Noise and other conditions", f"conditions/{contest.id}.html", contest, document
+            )
         if contest.protocol == FAIR:
-            yield from _studies(contest, declared, registry)
+            yield from _studies(contest, scored, declared, registry)
             yield from _audits(contest, contests)
 
 
-def _studies(contest: Contest, declared: Declarations, registry: Registry) -> Iterator[Report]:
+def _studies(
+    contest: Contest, scored: Evaluated, declared: Declarations, registry: Registry
+) -> Iterator[Report]:
     titles = {name: each.title for name, each in declared.datasets.items()}
     for component in registry.components("study"):
         try:
             choice = registry.choose("study", component.name)
-            study = build_study(choice, contest.dataset)
+            whole = build_study(choice, contest.dataset)
+            eligible = _eligible(whole, contest, scored, registry)
         except UserError as error:
             say(f"{error} The board leaves that study out.")
             continue
-        entries = _rows_that_ran(study, contest, registry)
-        if len(entries) > 1 and not study.conditions:  # a board holds clean scores only
-            page = f"studies/{component.name}-{contest.id}.html"
-            findings = Findings(
-                choice, study.among(entries), entries, titles, [], Path(page), contest.metric.name
+        if len(entries := _rows_that_ran(whole, eligible, registry)) < 2:
+            continue
+        study, metric = whole.among(entries), contest.metric.name
+        exhibits: list[Listing | Picture] = [
+            picture.of_row(label)
+            for label in study.drawn
+            for picture in scores.of_entry(entries[label]).values()
+        ]
+        robustness = None
+        if study.conditions:
+            by_entry = {each.entry: found for each, found in eligible.items()}
+            by_row = {label: by_entry[entry] for label, entry in entries.items()}
+            robustness = Robustness.of(study, by_row, metric)
+            exhibits += robustness.exhibits()
+        page = f"studies/{component.name}-{contest.id}.html"
+        findings = Findings(
+            choice, study, entries, titles, exhibits, Path(page), metric, robustness
+        )
+        document = findings.document()
+        if missing := [row.label for row in whole.rows if row.label not in entries]:
+            document = replace(
+                document, lead=f"{document.lead} Not run here: {'; '.join(missing)}."
             )
-            document = findings.document()
-            missing = [row.label for row in study.rows if row.label not in entries]
-            lead = document.lead + f" Not run here: {', '.join(missing)}." * bool(missing)
-            yield Report(
-                f"Study: {component.name}", page, contest, replace(document, lead=lead, pictures=())
-            )
+        title = f"Study: {component.traits['title'] or component.name}"
+        yield Report(title, page, contest, document)
 
 
-def _rows_that_ran(study: Study, contest: Contest, registry: Registry) -> dict[str, Entry]:
+def _eligible(
+    study: Study, contest: Contest, scored: Evaluated, registry: Registry
+) -> dict[Competitor, list[Evaluation]]:
+    """The entries that could be rows, each with its scores under the study's conditions.
+
+    The clean score comes first, and all seeds must have them all.
+    """
+    if not study.conditions:
+        return {each: [] for each in contest.rankable}
+    labels = dict.fromkeys(
+        [CLEAN, *(registry.choose("condition", t).label for t in study.conditions)]
+    )
+    return {
+        each: [found[label] for label in labels]
+        for each, found in scored.items()
+        if each.rankable
+        and found.keys() >= labels.keys()
+        and found[CLEAN].seeds == each.entry.seeds
+    }
+
+
+def _rows_that_ran(
+    study: Study, among: Iterable[Competitor], registry: Registry
+) -> dict[str, Entry]:
     """Under the recipe and epochs that the most rows share. The baseline must be among them."""
     models = {(row.model or study.model).partition("[")[0] for row in study.rows}
-    competitors = [each for each in contest.rankable if each.entry.settings.model.name in models]
+    competitors = [each for each in among if each.entry.settings.model.name in models]
     by_labels: dict[Hashable, Entry] = {}
     for each in sorted(competitors, key=closeness, reverse=True):
         by_labels.setdefault(_labels(each.entry.settings), each.entry)
@@ -101,6 +156,5 @@ def _audits(fair: Contest, contests: Sequence[Contest]) -> Iterator[Report]:
         if all(labels in by_protocol.get(protocol, {}) for protocol in PROTOCOLS):
             entries = {protocol: by_protocol[protocol][labels] for protocol in PROTOCOLS}
             document = Audit(entries, metric=fair.metric.name).document()
-            yield Report(
-                f"Leakage audit of {entry.about.title}", f"audits/{entry.id}.html", fair, document
-            )
+            title = f"Leakage audit of {name_with_options(entry.runs[0])}"
+            yield Report(title, f"audits/{entry.id}.html", fair, document)

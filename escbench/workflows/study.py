@@ -56,23 +56,19 @@ def run_study(
     """
     metrics.get(metric)  # a wrong name is refused before anything trains
     runner = make_runner(**setup)
-    registry, choice = runner.registry, runner.registry.choose("study", name)
-    record = runner.planner.corpus(os.fspath(dataset)).record
-    study = build_study(choice, record)
-    variants = _variants(study, registry, dataset, recipe, epochs, folds)
-    for text in study.conditions:  # a mistake in one is refused before anything trains
-        Corruption(registry.choose("condition", text))
+    choice, study, variants = _prepare(runner, name, dataset, recipe, epochs, folds)
     entries = train_entries(runner, variants, several(seeds))
+    dataset_name = entries[study.reference].dataset.name
     exhibits = list(_exhibits(study, variants[study.reference], entries, runner))
     if robustness := _robustness(study, entries, dataset, metric, runner):
-        exhibits += [*robustness.listings(), *robustness.pictures()]
+        exhibits += robustness.exhibits()
     findings = Findings(
         choice=choice,
         study=study,
         entries=entries,
-        titles={each.name: each.traits["title"] for each in registry.components("dataset")},
+        titles={each.name: each.traits["title"] for each in runner.registry.components("dataset")},
         exhibits=exhibits,
-        report=report_path(out or runner.folders.home / "reports", choice.label, record.name),
+        report=report_path(out or runner.folders.home / "reports", choice.label, dataset_name),
         metric=metric,
         robustness=robustness,
     )
@@ -92,23 +88,26 @@ def plan_study(
 ) -> list[Planned]:
     """The runs that `run_study` would train or reuse, given the same arguments."""
     runner = make_runner(**setup)
-    choice = runner.registry.choose("study", name)
-    study = build_study(choice, runner.planner.corpus(os.fspath(dataset)).record)
-    variants = _variants(study, runner.registry, dataset, recipe, epochs, folds)
+    *_, variants = _prepare(runner, name, dataset, recipe, epochs, folds)
     return list({run.id: run for run in runner.plan(seeded(variants, several(seeds)))}.values())
 
 
-def _variants(
-    study: Study,
-    registry: Registry,
+def _prepare(
+    runner: Runner,
+    name: str,
     dataset: PathLike,
     recipe: str | None,
     epochs: int | None,
     folds: OneOrMore[int] | None,
-) -> dict[str, Request]:
+) -> tuple[Choice, Study, dict[str, Request]]:
+    """The study, and a request for each of its rows. Any mistake shows before training."""
+    registry, choice = runner.registry, runner.registry.choose("study", name)
+    study = build_study(choice, runner.planner.corpus(os.fspath(dataset)).record)
+    for text in study.conditions:
+        Corruption(registry.choose("condition", text))
     chosen = None if folds is None else tuple(several(folds))
     common = Request(study.model, os.fspath(dataset), recipe=recipe, epochs=epochs, folds=chosen)
-    return {row.label: row_request(row, common, registry) for row in study.rows}
+    return choice, study, {row.label: row_request(row, common, registry) for row in study.rows}
 
 
 @contextmanager
@@ -152,8 +151,7 @@ def _robustness(
     found = evaluate_entries(runner, [*entries.values()], [CLEAN, *study.conditions], dataset)
     count = len(found) // len(entries)
     by_row = {label: found[row * count :][:count] for row, label in enumerate(entries)}
-    to_baseline = [(label, study.reference) for label in entries if label != study.reference]
-    return Robustness(by_row, study.claims or to_baseline, metric)
+    return Robustness.of(study, by_row, metric)
 
 
 def _exhibits(
@@ -166,7 +164,7 @@ def _exhibits(
     corpus, plugins = partial(runner.planner.corpus, baseline.dataset), runner.registry.plugins
     for label in study.drawn:
         pictures = pictures_of(entries[label], corpus, plugins, runner.folders.home)
-        yield from (replace(each, title=f"{each.title}: {label}") for each in pictures.values())
+        yield from (each.of_row(label) for each in pictures.values())
 
 
 def _training_examples(request: Request, runner: Runner) -> Examples:

@@ -17,7 +17,7 @@ from escbench.report.papers import papers
 from escbench.results import metrics
 from escbench.results.titles import named_roles, part_citation, part_title
 from escbench.workflows.leaderboard import gather
-from escbench.workflows.lineup import Named, choose_lineup, is_result_path, retitled, runs_in
+from escbench.workflows.lineup import Named, choose_lineup, is_result_path, retitled, runs_among
 from escbench.workflows.publish import Paths, Plugins
 
 TableFormat = Literal["markdown", "latex", "csv", "bibtex"]
@@ -67,8 +67,9 @@ def table(
     if not against and (unfilled := [name for name in asked if name in NEED_A_BASELINE]):
         raise UserError(f"The column {unfilled[0]} needs a baseline. Name one with --against.")
 
-    found, declared, registry = gather(files, plugins, home, metric)
-    runs = runs_in(found, [*chosen, against])
+    metrics.get(metric)  # a wrong name is refused before any file is read
+    runs, _, declared, registry = gather(files, plugins, home)
+    runs += runs_among([*chosen, against])
     found = contests(retitled(runs, registry), declared, metric)
     if not found and view != "papers":
         raise UserError("There are no runs yet with a score. See `escbench run`, or give files.")

@@ -25,6 +25,7 @@ def test_json_holds_what_scripts_rely_on():
     assert run["parameters"] == 16 * 10 + 2 * 16 + 129 * 6
     assert min(run["latency_ms"], run["train_seconds"], run["macs"]) > 0
     assert json.loads(cli("results", "--json").stdout) == [run]
+    assert "feature time" in cli("show", run["id"]).stdout
 
 
 def test_a_dry_run_lists_the_grid_and_trains_nothing(home, monkeypatch):

@@ -3,9 +3,13 @@ import pytest
 
 from escbench import UserError
 from escbench.results.entries import group_entries
-from escbench.results.ranking import ASSUMED_SEED_SPREAD, LEAST_SEED_SPREAD, borrowed_spread, rank
+from escbench.results.ranking import ASSUMED_SEED_SPREAD, LEAST_SEED_SPREAD, borrowed_noise, rank
 from support.runs import make_dataset, make_run
 from support.simulation import World
+
+
+def borrowed_spread(estimates):
+    return pytest.approx(borrowed_noise(estimates).variance ** 0.5, rel=0.01)
 
 
 def test_each_entry_has_a_plain_place_and_a_range():
@@ -41,7 +45,8 @@ def test_one_seed_borrows_the_spread_of_entries_with_several():
     erratic, *single = group_entries(make_run(*each, dataset=dataset) for each in scores)
     assert borrowed_spread([each.estimate() for each in single]) == ASSUMED_SEED_SPREAD
     pooled = np.hypot(erratic.seed_spread, ASSUMED_SEED_SPREAD) / np.sqrt(2)
-    assert borrowed_spread([erratic.estimate()]) == pytest.approx(pooled, rel=0.01)
+    assert borrowed_spread([erratic.estimate()]) == pooled
+    assert 1 <= borrowed_noise([erratic.estimate()]).freedom < 1.2
     assert rank(single)[0].worst == 1
     assert rank([erratic, *single])[0].worst > 1
 
@@ -49,9 +54,9 @@ def test_one_seed_borrows_the_spread_of_entries_with_several():
 def test_it_takes_several_stable_seeds_to_lower_the_borrowed_spread():
     def lent_by(seeds):
         runs = (make_run(seed=seed, correct=np.arange(200) < 150) for seed in range(seeds))
-        return borrowed_spread([group_entries(runs)[0].estimate()])
+        return borrowed_noise([group_entries(runs)[0].estimate()]).variance
 
-    assert ASSUMED_SEED_SPREAD > lent_by(2) > lent_by(4) > lent_by(8) == LEAST_SEED_SPREAD
+    assert ASSUMED_SEED_SPREAD**2 > lent_by(2) > lent_by(4) > lent_by(8) == LEAST_SEED_SPREAD**2
 
 
 def test_protocols_and_folds_are_never_mixed():

@@ -40,7 +40,10 @@ def test_claims_hold_are_reversed_or_are_within_noise(choice):
 
 def test_the_answer_comes_first_and_a_cut_budget_gives_no_verdict(choice):
     whole = findings(choice, make_dataset()).document().answer
-    assert whole.startswith("Of 3 claims, 1 holds, 1 is reversed, 1 is within noise: good beats")
+    assert whole.startswith(
+        "Of 3 claims, 1 holds, 1 is reversed, 1 is within noise "
+        "(10 epochs and 1 seed, in our reading of the paper): good beats"
+    )
     shortened = findings(choice, make_dataset(), recipe_epochs=99).summary()["claims"]
     assert [each["verdict"] for each in shortened] == ["holds", "no verdict", "no verdict"]
     rows = [escbench.Row(label) for label in ("base", "good", "same")]

@@ -40,21 +40,23 @@ def trained(tmp_path_factory):
 
 
 def test_without_its_audio_a_run_gets_the_other_figures(trained, tmp_path):
-    run, home, _ = trained
-    result = cli("figures", "speck", "--out", tmp_path, "--home", home, "--format", "svg")
+    run, home, folder = trained
+    moved = folder.rename(folder.with_name("moved"))
+    try:
+        result = cli("figures", "speck", "--out", tmp_path, "--home", home, "--format", "svg")
+    finally:
+        moved.rename(folder)
     assert kinds(sorted(tmp_path.iterdir())) == ["classes", "confusion", "curves"]
     assert str(tmp_path / f"{run.id[:8]}-confusion.svg") in result.stdout.splitlines()
     assert "Say where mine is with --dataset" in result.stderr
 
 
 def test_its_dataset_gives_the_spectrograms_and_another_is_refused(trained, tmp_path):
-    run, home, folder = trained
+    run, home, _ = trained
     with pytest.raises(escbench.UserError, match="demo differs in its clips"):
         escbench.figures(run.id, out=tmp_path, home=home, dataset="demo")
     assert not any(tmp_path.iterdir())
-    assert kinds(escbench.figures(run.id, out=tmp_path, home=home, dataset=folder))[3:] == [
-        "spectrograms"
-    ]
+    assert kinds(escbench.figures(run.id, out=tmp_path, home=home))[3:] == ["spectrograms"]
 
 
 def test_the_second_row_is_what_the_attention_makes_of_the_first(trained):

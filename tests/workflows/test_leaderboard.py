@@ -5,6 +5,7 @@ from importlib.metadata import version
 import pytest
 
 import escbench
+from escbench.results.latency import OnnxCost
 from escbench.results.store import Store
 from support import ROOT, cli
 from support.boards import paper, write_results
@@ -95,9 +96,42 @@ def test_the_published_results_give_studies_and_audits_whose_links_lead_somewher
     assert "No verdict" in text_of("studies/tfcnn-attention-*")
     assert "Not run here: Temporal, log-mel" in text_of("studies/tfcnn-hpss-*")
     assert "93.3% when clips are shuffled, and 95.6% when segments are" in text_of("audits/*")
-    assert "Recipes for escnet" in text_of("ablations/*")
+    assert "Recipes for ESCNet" in text_of("ablations/*")
+    assert "ESCNet leads with" in text_of("index.html")
+    assert "reversed (200 epochs and 1 seed)" in text_of("studies/tfcnn-attention-*")
+    assert "Confusion matrix: T-F weighted" in text_of("studies/tfcnn-attention-*")
+    assert "-4.4 to -0.7" in text_of("studies/noise-*")
+    assert "at 0 dB, the models score 18.1% to 21.0%" in text_of("conditions/*")
+    assert "Accuracy in noise" in text_of("conditions/*")
     assert "Our choices" in text_of("entries/*")
     assert re.search(r'freesound.org/s/(\d+)/"[^>]*>\d-\1-[A-Z]<', text_of("entries/*"))
+
+
+def test_training_time_includes_the_features_or_says_that_it_cannot(tmp_path):
+    def with_features(run):
+        folds = [fold.model_copy(update={"feature_seconds": 435}) for fold in run.folds]
+        return run.model_copy(update={"folds": folds})
+
+    frozen = {"recipe": None, "pretraining": "Sounds"}
+    runs = [with_features(make_run("new", **frozen)), make_run("old", **frozen), make_run("net")]
+    escbench.leaderboard(write_results(tmp_path / "results", runs), out=tmp_path)
+    page = next(tmp_path.glob("datasets/*")).read_text("utf-8")
+    cells = re.findall(r'data-key="training"[^>]*>(?:<small>)?([^<]*)', page)
+    assert sorted(cells) == ["&gt; 2.8 min", "10 min", "not recorded"]  # five folds take 165 s
+
+
+def test_a_latency_comes_with_its_spread_its_onnx_file_and_a_busy_mark(tmp_path):
+    run = make_run()
+    onnx = OnnxCost(median_ms=1.25, p95_ms=2, file_bytes=1_620_000, runtime="1.20")
+    latency = run.latency.model_copy(update={"spread_ms": (4.1, 6.3), "busy": True, "onnx": onnx})
+    files = write_results(tmp_path / "results", [run.model_copy(update={"latencies": [latency]})])
+    escbench.leaderboard(files, out=tmp_path)
+    for pattern in "index.html", "datasets/*", "entries/*":
+        page = next(tmp_path.glob(pattern)).read_text("utf-8")
+        for part in "4.2 ms", "6.3", "machine busy", "1.25 ms", "1.62 MB":
+            assert part in page
+    for columns in (), "latency":
+        assert "on a busy machine" in escbench.table(files, columns=columns)
 
 
 def test_the_board_ranks_by_the_metric_asked_for(home, tmp_path):

@@ -6,9 +6,9 @@ import io
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from rich.cells import cell_len
 
@@ -62,6 +62,10 @@ class Picture(ABC):
     @property
     def caption(self) -> str:
         return " ".join(printable(f"{self.title}. {self.note}").split())
+
+    def of_row(self, label: str) -> Self:
+        """Titled as that of one row of a study."""
+        return replace(self, title=f"{self.title}: {label}")
 
     def render(self, format: Format = "png", *, titled: bool = True) -> bytes:
         """The title and note are drawn if `titled`, and are in the file's metadata either way."""

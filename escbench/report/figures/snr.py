@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from escbench.registry.names import parse, spell
 from escbench.report import evaluations as worded
+from escbench.report import wording
 from escbench.report.figures.picture import ACCENT, CAUTION, INK, SECOND, Picture, labels
 from escbench.results.evaluated_entry import Evaluation
-from escbench.results.evaluation import ConditionRecord
 from escbench.results.portable import without_paths
 
 if TYPE_CHECKING:
@@ -37,34 +36,20 @@ def accuracy_against_snr(
     panels: dict[str, dict[str, dict[float, Evaluation]]] = defaultdict(lambda: defaultdict(dict))
     clean = {}
     for each in evaluations:
-        if not (condition := each.records[0].condition):
+        if not each.records[0].condition:
             clean[names[each.id]] = each
-        elif (snr := snr_of(each)) is not None:
-            panels[_kind(condition, evaluations)][names[each.id]][snr] = each
+        elif (snr := worded.snr_of(each)) is not None:
+            panels[worded.without_snr(each, evaluations)][names[each.id]][snr] = each
     datasets = dict.fromkeys(each.dataset.title for each in evaluations)
     caveats = {names[each.id]: without_paths(worded.caveats(each)) for each in evaluations}
-    first, *rest = caveats.values()
-    shared = [note for note in first if all(note in notes for notes in rest)]
+    shared = wording.common(caveats.values())
     lines = ["; ".join([f"{' and '.join(datasets)}, with 95% intervals", *shared])]
     for name, notes in caveats.items():
         if own := [note for note in notes if note not in shared]:
             lines.append(f"{name}: {'; '.join(own)}")
-    return AccuracyAgainstSnr(panels, clean, title="Accuracy in noise", note="\n".join(lines))
-
-
-def snr_of(evaluation: Evaluation) -> float | None:
-    condition = evaluation.records[0].condition
-    snr = condition.options.get("snr") if condition else None
-    return snr if isinstance(snr, int | float) else None
-
-
-def _kind(condition: ConditionRecord, among: Sequence[Evaluation]) -> str:
-    """The condition without its SNR. A default is spelled out where another condition differs."""
-    name, own = parse(condition.label)
-    spelled = (parse(each.records[0].label) for each in among)
-    keys = dict.fromkeys(key for other, options in spelled if other == name for key in options)
-    shown = {key: own.get(key, condition.options[key]) for key in keys if key != "snr"}
-    return str(without_paths(spell(name, shown)))
+    return AccuracyAgainstSnr(
+        panels, clean, title="Accuracy in noise", note=".\n".join(lines) + "."
+    )
 
 
 @dataclass(frozen=True)

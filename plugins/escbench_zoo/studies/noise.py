@@ -6,7 +6,7 @@ from escbench_zoo.citations import TFCNN
 PLAIN_TFCNN, PLAIN_SFFM = "TFCNN without attention", "SFFM without fusion"
 
 
-@escbench.study("noise", citation=TFCNN)
+@escbench.study("noise", title="Attention in noise", citation=TFCNN)
 def noise(snr: tuple[float, ...] = (20.0, 10.0, 0.0)) -> escbench.Study:
     """Whether TFCNN's attention and SFFM's fusion help more in noise than on clean audio."""
     rows = [

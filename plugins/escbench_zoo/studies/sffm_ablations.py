@@ -22,7 +22,7 @@ def against(label: str, rivals: list[escbench.Row], table: int) -> escbench.Stud
     return escbench.Study("sffm", rows, source=source, baseline=label, drawn=[label])
 
 
-@escbench.study("sffm-branches", citation=SFFM)
+@escbench.study("sffm-branches", title="SFFM's branches", citation=SFFM)
 def sffm_branches() -> escbench.Study:
     """Whether SFFM needs all three of its branches."""
     rivals = [
@@ -36,7 +36,7 @@ def sffm_branches() -> escbench.Study:
     return against("All three", rivals, table=1)
 
 
-@escbench.study("sffm-fusion", citation=SFFM)
+@escbench.study("sffm-fusion", title="SFFM's fusion", citation=SFFM)
 def sffm_fusion() -> escbench.Study:
     """Whether selective fusion beats four simpler ways to join SFFM's three maps."""
     rivals = [

@@ -12,7 +12,7 @@ def row(label: str, attention: str, esc50: float, urbansound8k: float, *beats: s
     return escbench.Row(label, attention=attention, reported=reported, beats=beats)
 
 
-@escbench.study("tfcnn-attention", citation=TFCNN)
+@escbench.study("tfcnn-attention", title="TFCNN's attentions", citation=TFCNN)
 def tfcnn_attention() -> escbench.Study:
     """Whether TFCNN's attentions help, and which way to combine them is best."""
     rivals = NONE, FREQUENCY, AVERAGE, CHANNEL
@@ -27,7 +27,7 @@ def tfcnn_attention() -> escbench.Study:
     return escbench.Study("tfcnn", rows, source="TFCNN's Table 3", drawn=[WEIGHTED])
 
 
-@escbench.study("tfcnn-hpss", citation=TFCNN)
+@escbench.study("tfcnn-hpss", title="TFCNN's use of HPSS", citation=TFCNN)
 def tfcnn_hpss() -> escbench.Study:
     """Whether TFCNN's attentions are better computed from HPSS or from the plain log-mel."""
     plain_t, plain_f = "Temporal, log-mel", "Frequency, log-mel"

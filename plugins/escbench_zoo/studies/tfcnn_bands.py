@@ -19,7 +19,7 @@ TABLE_2 = {  # the classes in Table 1's order, then their average
 _EXAMPLES = 6
 
 
-@escbench.study("tfcnn-bands", citation=TFCNN, choices=CHOICES)
+@escbench.study("tfcnn-bands", title="TFCNN's frequency bands", citation=TFCNN, choices=CHOICES)
 def tfcnn_bands(dataset: str) -> escbench.Study:
     """Whether a class's active bands matter more to TFCNN's backbone than its inactive ones."""
 
