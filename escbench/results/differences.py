@@ -15,13 +15,14 @@ class Setting(NamedTuple):
 def described_settings(entry: Entry) -> dict[str, Setting]:
     settings, dataset = entry.settings, entry.dataset
     parts = {name: Setting(part.label, str(part.code)) for name, part in settings.parts.items()}
-    # What edited code built may differ though the code does not, as when it reads a file.
-    built = settings.built and f"built as {settings.built[:8]}"
-    model = Setting(parts["model"].value, ", ".join(filter(None, [parts["model"].detail, built])))
+    if settings.built:
+        # What edited code built may differ though the code does not, as when it reads a file.
+        edited = next((name for name, part in settings.parts.items() if part.code.edits), "model")
+        details = filter(None, [parts[edited].detail, f"built as {settings.built[:8]}"])
+        parts[edited] = Setting(parts[edited].value, ", ".join(details))
     began = min(run.finished for run in entry.runs)
     changed = settings.behaviour or entry.twin
     return parts | {
-        "model": model,
         "epochs": Setting(str(settings.epochs or NONE)),
         "protocol": Setting(settings.protocol),
         "precision": Setting(settings.precision),

@@ -114,6 +114,23 @@ def test_entries_on_other_clips_are_never_paired(other, cause):
         compare(entry("a", folds=[1, 2]), entry("b", **other))
 
 
+def test_a_plugin_attention_is_not_reported_as_a_change_to_the_model():
+    def released(name):
+        return make_part(name).model_copy(update={"code": Code(version=1)})
+
+    def sffm(attention, built):
+        run = make_run(released("sffm"))
+        changes = {"features": released("logmel"), "attention": attention, "built": built}
+        settings = run.settings.model_copy(update=changes)
+        return group_entries([run.model_copy(update={"settings": settings})])[0]
+
+    plain, gated = sffm(released("none"), ""), sffm(make_part("gate"), "aaaa")
+    assert compare(plain, gated).settings == {"attention": ("none", "gate")}
+    reconfigured = compare(gated, sffm(make_part("gate"), "bbbb")).settings
+    assert list(reconfigured) == ["attention"]
+    assert reconfigured["attention"][1].endswith("built as bbbb)")
+
+
 def test_every_setting_that_differs_is_named():
     edited = make_part("tiny").model_copy(update={"code": Code(edits="0" * 16)})
     other = entry(edited, attention="se", recipe=None, protocol="shuffled-clips", seeds=[0, 1])
