@@ -30,7 +30,7 @@ from escbench.threads import limited_threads
 Variant = Callable[[np.ndarray, int, str, np.random.Generator], np.ndarray]
 
 
-_SHARE_OF_GPU = 0.5  # of its free memory; larger features stay memory-mapped on the host
+SHARE_OF_GPU = 0.5  # of its free memory; larger features stay memory-mapped on the host
 _uploaded: weakref.WeakValueDictionary[tuple[str, torch.device], torch.Tensor]
 _uploaded = weakref.WeakValueDictionary()
 
@@ -130,7 +130,7 @@ def _entry(cache: Path, key: object, attempt: int) -> CacheEntry:
 
 
 def _fits(frames: torch.Tensor, device: torch.device) -> bool:
-    return frames.nbytes <= _SHARE_OF_GPU * torch.cuda.mem_get_info(device)[0]
+    return frames.nbytes <= SHARE_OF_GPU * torch.cuda.mem_get_info(device)[0]
 
 
 def _seal(header: object, checksum: xxhash.xxh3_64) -> str:

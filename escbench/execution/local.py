@@ -13,7 +13,7 @@ from escbench.execution.executor import Executor, Outcome
 from escbench.execution.processes import end_unused, new_process, room_for_workers
 from escbench.execution.request import Resources
 from escbench.execution.runnable import AnyJob
-from escbench.execution.worker import MEMORY_CURE, Failure, run_in_worker, run_together
+from escbench.execution.worker import MEMORY_CURE, Failure, even_groups, run_in_worker, run_together
 
 Wave = Sequence[AnyJob]  # what one worker runs at once
 
@@ -114,12 +114,8 @@ class Workers(Executor):
 
 def _waves(jobs: Sequence[AnyJob], lanes: int) -> list[Wave[AnyJob]]:
     """Folds and seeds of one entry go together, in waves of even size."""
-    waves: list[Wave[AnyJob]] = []
-    for _, group in itertools.groupby(jobs, lambda job: job.wave):
-        alike = list(group)
-        count = -(-len(alike) // lanes)
-        waves += [alike[first::count] for first in range(count)]
-    return waves
+    entries = itertools.groupby(jobs, lambda job: job.wave)
+    return [wave for _, alike in entries for wave in even_groups(list(alike), lanes)]
 
 
 class _Worker:

@@ -1,19 +1,22 @@
 """Run jobs in this process, and turn whatever goes wrong into a message."""
 
 import errno
+import math
 import traceback
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 import torch
 
 from escbench.accelerate.heap import return_freed_memory
 from escbench.collector import collect_recent
 from escbench.errors import UserError, describe
-from escbench.execution.jobs import Slot
-from escbench.execution.runnable import Runnable
+from escbench.execution.card_memory import room_for
+from escbench.execution.jobs import Job, Slot
+from escbench.execution.runnable import AnyJob, Runnable
 from escbench.threads import limited_threads
 from escbench.training.devices import reproducible
 
@@ -29,13 +32,18 @@ class Failure:
 
 
 def run_together(jobs: Sequence[Runnable], device: torch.device) -> list[Failure | None]:
-    """On a GPU the jobs share the card at once. A CPU takes one job at a time."""
+    """The jobs share a GPU, as many at once as its memory holds. A CPU is given one at a time."""
     return_freed_memory()
     with limited_threads(jobs[0].threads), reproducible(device):
-        if len(jobs) == 1:
-            return [_attempt(jobs[0], device, 1)]
-        with ThreadPoolExecutor(len(jobs)) as lanes:
-            return list(lanes.map(lambda job: _attempt(job, device, len(jobs)), jobs))
+        groups = even_groups(jobs, _most_at_once(jobs, device))
+        return [failure for group in groups for failure in _attempt_at_once(group, device)]
+
+
+def even_groups(jobs: Sequence[AnyJob], most: int) -> list[Sequence[AnyJob]]:
+    """The jobs in order, in the fewest groups of up to `most`. Sizes differ by one at most."""
+    count = math.ceil(len(jobs) / most)
+    bounds = [math.ceil(len(jobs) * group / count) for group in range(count + 1)]
+    return [jobs[start:end] for start, end in pairwise(bounds)]
 
 
 def run_in_worker(jobs: Sequence[Runnable], device: torch.device) -> list[Failure | None]:
@@ -47,6 +55,21 @@ def run_in_worker(jobs: Sequence[Runnable], device: torch.device) -> list[Failur
 def is_out_of_memory(error: BaseException) -> bool:
     exhausted = MemoryError, torch.OutOfMemoryError
     return isinstance(error, exhausted) or "allocate memory" in str(error)
+
+
+def _most_at_once(jobs: Sequence[Runnable], device: torch.device) -> int:
+    training = [job for job in jobs if isinstance(job, Job)]
+    if len(training) > 1:
+        with suppress(Exception):  # if the network is at fault, its job will say so
+            return room_for(training, device)
+    return len(jobs)
+
+
+def _attempt_at_once(jobs: Sequence[Runnable], device: torch.device) -> list[Failure | None]:
+    if len(jobs) == 1:
+        return [_attempt(jobs[0], device, 1)]
+    with ThreadPoolExecutor(len(jobs)) as lanes:
+        return list(lanes.map(lambda job: _attempt(job, device, len(jobs)), jobs))
 
 
 def _attempt(job: Runnable, device: torch.device, lanes: int) -> Failure | None:
