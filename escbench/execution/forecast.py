@@ -34,7 +34,7 @@ from escbench.training.examples import Examples
 from escbench.training.fitting import Observer, Training
 
 _SAMPLED_CLIPS = 24
-_WARM_UPS, _FEWEST_STEPS, _ENOUGH_SECONDS = 2, 3, 0.5
+_WARM_UPS, _FEWEST_STEPS, _ENOUGH_SECONDS = 2, 3, 1.0
 _LABELLED_CLIPS, _FITTED_CLIPS = 8, 2000
 
 
@@ -177,7 +177,7 @@ class _Stopwatch(Observer):
     def seconds(self) -> float:
         """Of the whole fit. The first steps, which are slower, count as they were timed."""
         steps = [end - start for start, end in pairwise(self._ends)]
-        usual = statistics.median(steps[_WARM_UPS:] or steps)
+        usual = statistics.fmean(steps[_WARM_UPS:] or steps)
         return sum(steps) + usual * (self._steps - len(steps))
 
 
