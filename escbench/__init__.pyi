@@ -2,6 +2,7 @@ from .authoring.clauses import Finding as Finding
 from .data.audio import audio_under as audio_under
 from .data.audio import load_audio as load_audio
 from .data.cache import Variant as Variant
+from .data.cached_array import cached_array as cached_array
 from .data.check import DataCheck as DataCheck
 from .data.dataset import Clip as Clip
 from .data.dataset import Corpus as Corpus

@@ -27,7 +27,7 @@ Use = Literal["results", "weights", "checkpoints", "cache"]
 _PARTIAL = re.compile(r"\.(?P<name>.+)\.[0-9a-f]{32}\.partial")  # left by a killed writer
 _IMPORTED = re.compile(r"[0-9a-f]{16}-[0-9a-f]{8}\.json")
 _EVALUATION = re.compile(r"[0-9a-f]{16}(-[0-9a-f]{16})*" + re.escape(EVALUATION))
-_CACHED = re.compile(r"(?P<key>[0-9a-f]{16})\.(f32|json)")
+_CACHED = re.compile(r"(?P<key>[0-9a-f]{16})\.(f32|json|npz)")
 _USES: dict[str, Use] = {"safetensors": "weights", "unfinished": "checkpoints"}
 
 

@@ -175,7 +175,7 @@ def test_no_transform_sees_a_long_clip_whole(monkeypatch, build):
     assert max(lengths) < 32_000
 
 
-def test_librosa_is_loaded_only_for_a_bank_and_needs_no_writable_cache():
+def test_librosa_is_loaded_only_for_a_bank_and_needs_no_writable_cache(tmp_path):
     script = (
         "import sys, escbench.cli\n"
         "escbench.cli.main(['list'], standalone_mode=False)\n"
@@ -185,7 +185,17 @@ def test_librosa_is_loaded_only_for_a_bank_and_needs_no_writable_cache():
     )
     # This leaves numba only the folder in NUMBA_CACHE_DIR, which is not set.
     nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
-    subprocess.run([sys.executable, "-c", script], env=os.environ | nowhere, check=True)
+    variables = os.environ | nowhere | {"ESCBENCH_CACHE": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], env=variables, check=True)
+
+
+def test_a_known_bank_needs_no_librosa(monkeypatch):
+    first = logmel(bands=23).filters
+    monkeypatch.setitem(sys.modules, "librosa", None)
+    assert logmel(bands=23).filters.equal(first)
+    monkeypatch.setattr("escbench_zoo.features._banks.version", lambda name: "a later one")
+    with pytest.raises(ImportError):
+        logmel(bands=23)
 
 
 @pytest.mark.parametrize("build", EVERY)

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 import escbench
+from escbench_zoo.features._banks import librosa_bank
 from escbench_zoo.features._compiled import uses_numba
 from escbench_zoo.features.spectrogram import Taper, UnlikeRows, to_decibels
 
@@ -63,12 +64,9 @@ def _octaves(rate: int, window: int) -> list[tuple[slice, int]]:
     ]
 
 
-@uses_numba
 def _chroma_filters(rate: int, window: int) -> Tensor:
     """Gaussians around each pitch class, tuned to A = 440 Hz: [12, 1 + window / 2]."""
-    from librosa import filters
-
-    return torch.from_numpy(filters.chroma(sr=rate, n_fft=window, tuning=0, dtype=float)).float()
+    return torch.from_numpy(librosa_bank("chroma", sr=rate, n_fft=window, tuning=0)).float()
 
 
 @uses_numba

@@ -1,13 +1,12 @@
 """What the spectral front ends share: the short-time transform, filter banks and decibels."""
 
-import warnings
 from typing import Literal
 
 import torch
 from torch import Tensor
 
 import escbench
-from escbench_zoo.features._compiled import uses_numba
+from escbench_zoo.features._banks import librosa_bank
 
 Taper = Literal["hann", "hamming"]
 DELTA_REACH = 4  # frames on either side
@@ -59,18 +58,14 @@ def to_decibels(power: Tensor, floor: float) -> Tensor:
     return 10 * power.clamp(min=10 ** (floor / 10)).log10()
 
 
-@uses_numba
 def mel_filters(rate: int, window: int, bands: int, low: float, high: float | None) -> Tensor:
     """Slaney's triangles of equal area, [bands, 1 + window / 2]."""
-    from librosa import filters
-
     high = high or rate / 2
     if bands < 1 or window < 2 or not 0 <= low < high <= rate / 2:
         raise escbench.UserError(
             f"Mel bands need a window, and must lie from 0 to {rate / 2:g} Hz."
         )
-    with warnings.catch_warnings(action="ignore"):  # of empty bands, which are refused below
-        bank = filters.mel(sr=rate, n_fft=window, n_mels=bands, fmin=low, fmax=high, dtype=float)
+    bank = librosa_bank("mel", sr=rate, n_fft=window, n_mels=bands, fmin=low, fmax=high)
     if (bank.max(1) <= 0).any():
         raise escbench.UserError(
             f"Some of {bands} mel bands would be empty with a window of {window} at {rate} Hz. "
