@@ -1,8 +1,10 @@
 """Raw probabilities of many excerpts: features on every core, and then the models in batches."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from itertools import product
 from typing import TypeVar
 
 import numpy as np
@@ -31,27 +33,36 @@ def probabilities_of(
     """For each excerpt, heard as one clip, the mean of the models' class probabilities."""
     # Folds share one pipeline, unless a search chose other options for them.
     pipelines = {id(each.pipeline): each.pipeline for each in models}
-    card, on_cpu = models[0].card, device.type == "cpu"
+    card, on_cpu, threads = models[0].card, device.type == "cpu", torch.get_num_threads()
+    locks = [threading.Lock() for _ in models]  # a plugin's module need not be safe to share
 
     def frames(pipeline: Pipeline, excerpt: Excerpt) -> dict[str, Frames]:
         return pipeline.frames(cache(partial(excerpt.waveform, seconds=card.clip_seconds)))
 
-    def label(spans: dict[int, Spans], model: TrainedModel) -> Tensor:
-        values = _VALUES_A_THREAD * torch.get_num_threads() if on_cpu else _MOST_VALUES
-        return model.classifier.label(spans[id(model.pipeline)], min(values, _MOST_VALUES)).clips
+    def spans_of(part: list[Excerpt]) -> dict[int, Spans]:
+        return {
+            key: pipeline.spans_of(in_parallel(partial(frames, pipeline), part))
+            for key, pipeline in pipelines.items()
+        }
 
-    # A thread takes a whole model, since a plugin's module need not be safe to share.
-    enough_models = on_cpu and len(models) >= torch.get_num_threads()
+    def label(task: tuple[dict[int, Spans], int]) -> Tensor:
+        spans, number = task
+        model = models[number]
+        values = _VALUES_A_THREAD * torch.get_num_threads() if on_cpu else _MOST_VALUES
+        with locks[number]:
+            verdict = model.classifier.label(spans[id(model.pipeline)], min(values, _MOST_VALUES))
+        return verdict.clips
+
     for group in _groups(excerpts, card.duration):
+        # With enough models, each thread runs one at a time. The group is then divided, so that
+        # every thread gets as much work. Otherwise torch spreads each model over the threads.
+        side_by_side = on_cpu and min(len(models), len(group)) >= threads
+        parts = _divided(group, threads if side_by_side else 1)
         with reproducible(device):
-            spans = {
-                key: pipeline.spans_of(in_parallel(partial(frames, pipeline), group))
-                for key, pipeline in pipelines.items()
-            }
-            work = partial(label, spans)
-            side_by_side = enough_models and len(group) > 1  # one clip does not repay a pool
-            folds = in_parallel(work, models) if side_by_side else list(map(work, models))
-        yield from torch.stack(folds).mean(0).numpy()
+            tasks = list(product(in_parallel(spans_of, parts), range(len(models))))
+            answers = in_parallel(label, tasks) if side_by_side else list(map(label, tasks))
+        for first in range(0, len(tasks), len(models)):
+            yield from torch.stack(answers[first : first + len(models)]).mean(0).numpy()
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -73,3 +84,7 @@ def _groups(excerpts: Iterable[Excerpt], clip_seconds: float) -> Iterator[list[E
             group, seconds = [], 0.0
     if group:
         yield group
+
+
+def _divided(group: list[Excerpt], count: int) -> list[list[Excerpt]]:
+    return [group[len(group) * n // count : len(group) * (n + 1) // count] for n in range(count)]

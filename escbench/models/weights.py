@@ -104,7 +104,7 @@ class TrainedModel:
         for encoder in pipeline.encoders:
             encoder.to(device)
         model = cls._restore(card, tensors, pipeline, local, registry, device)
-        if not quiet and (edited := _edited(card, pipeline)):
+        if not quiet and (edited := _edited(card, _plugin_code(pipeline))):
             say(f"{edited}. It gives the same answers as then on a test signal.")
         return model
 
@@ -139,7 +139,7 @@ class TrainedModel:
             model = cls(card, pipeline, classifier, local, registry)
             response = model._response()
         if response.shape != recorded.shape or not torch.allclose(response, recorded, 1e-3, 1e-3):
-            cause = _edited(card, pipeline) or _UNSEEN_CAUSE
+            cause = _edited(card, _code(pipeline)) or _UNSEEN_CAUSE
             unchecked = ", or the weights file is damaged" if card.format == 1 else ""
             raise UserError(
                 f"The weights give other answers to a test signal than after training. "
@@ -206,15 +206,19 @@ def checksum(card: str, tensors: Mapping[str, Tensor]) -> str:
 
 
 def _code(pipeline: Pipeline) -> dict[str, str]:
-    code = {"escbench": digest(core_provenance())}
+    return {"escbench": digest(core_provenance())} | _plugin_code(pipeline)
+
+
+def _plugin_code(pipeline: Pipeline) -> dict[str, str]:
+    code: dict[str, str] = {}
     for choice in pipeline.choices:  # a model and its feature may share a name
         code[choice.name] = code.get(choice.name, "") + digest(choice.code)
     return code
 
 
-def _edited(card: Card, pipeline: Pipeline) -> str:
+def _edited(card: Card, code: Mapping[str, str]) -> str:
     """A sentence that names the code which differs from that of training, if any does."""
     if card.format == 1:  # which knew code by its text, so that every release would differ
         return ""
-    edited = [name for name, code in _code(pipeline).items() if card.code.get(name) != code]
+    edited = [name for name in code if card.code.get(name) != code[name]]
     return f"The code of {' and '.join(edited)} was edited since training" if edited else ""

@@ -285,4 +285,4 @@ def test_an_edit_to_a_copy_of_escbench_is_noticed_where_it_can_decide_a_result(t
 def test_every_module_that_runs_a_job_counts_as_core():
     folders = ("data", "models", "training", "accelerate", "evaluation", "execution", "protocols")
     files = {file for name in folders for file in (core.PACKAGE / name).rglob("*.py")}
-    assert files <= {unit.file for unit in core.UNITS}
+    assert files <= {unit.file for unit in core.core_units()}

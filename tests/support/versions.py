@@ -40,7 +40,7 @@ def tables(raised=()):
                 )
             ),
         }
-        for release, own in zip(RELEASES, [{CORE: core.UNITS}, built_ins], strict=True)
+        for release, own in zip(RELEASES, [{CORE: core.core_units()}, built_ins], strict=True)
     }
 
 

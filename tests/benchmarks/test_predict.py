@@ -1,0 +1,63 @@
+"""`escbench predict` on ESC-10's 400 files, beside release 0.1.0, with the same five models.
+
+ESCBENCH_BENCH_RELEASED is a checkout of that release. It trains `escnet` for one epoch, unless
+ESCBENCH_BENCH_HOME holds such a run of its own.
+"""
+
+import compileall
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+import pytest
+
+from support import ROOT
+from support.benchmarks import report, setting
+
+RELEASED, HOME, PAIRS = setting("RELEASED", ""), setting("HOME", ""), setting("PAIRS", 3)
+
+pytestmark = pytest.mark.skipif(not RELEASED, reason="ESCBENCH_BENCH_RELEASED is not set")
+
+
+def command(checkout, home, *arguments):
+    """Its standard output and its seconds, on every core."""
+    folders = {"PYTHONPATH": f"{checkout}{os.pathsep}{checkout / 'plugins'}", "ESCBENCH_HOME": home}
+    variables = {name: text for name, text in os.environ.items() if name != "OMP_NUM_THREADS"}
+    began, line = time.perf_counter(), [sys.executable, "-m", "escbench", *arguments]
+    output = subprocess.check_output(line, env=variables | folders, cwd=home)
+    return output, time.perf_counter() - began
+
+
+def test_400_files(real_data, tmp_path, benchmark, capsys):
+    checkouts = {"0.1.0": Path(RELEASED).resolve(), "now": ROOT}
+    trained, folder = HOME or tmp_path / "trained", real_data / "ESC-10"
+    if not HOME:
+        trained.mkdir()
+        flags = "--model", "escnet", "--dataset", "esc10", "--epochs", "1", "--data", real_data
+        command(checkouts["0.1.0"], trained, "run", *flags)
+
+    def predict(name, audio):
+        flags = "--json", "--device", "cpu"
+        return command(checkouts[name], tmp_path / name, "predict", "escnet", audio, *flags)
+
+    # A first command on each side upgrades the index, and fills the caches that training fills.
+    for name, checkout in checkouts.items():
+        shutil.copytree(trained, tmp_path / name)
+        for package in ("escbench", "plugins/escbench_zoo"):
+            compileall.compile_dir(checkout / package, quiet=1)  # as an installation does
+        predict(name, next(folder.rglob("*.ogg")))
+
+    def measure():
+        return [[predict(name, folder) for name in checkouts] for _ in range(PAIRS)]
+
+    pairs, rows = benchmark.pedantic(measure), {}
+    for number, ((_, before), (_, after)) in enumerate(pairs, 1):
+        rows[f"pair {number}"] = {"0.1.0, s": before, "now, s": after, "share": after / before}
+    rows["median"] = {key: median(row[key] for row in rows.values()) for key in rows["pair 1"]}
+    report(benchmark, capsys, "predict on ESC-10", rows)
+    assert [len(json.loads(output)) for output, _ in pairs[0]] == [400, 400]
