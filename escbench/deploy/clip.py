@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import onnx
 
-from escbench.data.feature import SHORTEST_SECONDS, SILENCE
+from escbench.data.feature import SILENCE
 from escbench.data.segments import TIE_BREAKER, Segments
 from escbench.data.views import MAIN
 from escbench.deploy.graph import Value
@@ -31,10 +31,10 @@ class ClipGraph:
     network: onnx.ModelProto
 
     def probabilities(self, waveform: Value, sound: SoundingPart) -> Value:
+        """`waveform` is padded already, as `extract` pads a short one."""
         g, pipeline = waveform.graph, self.pipeline
         main = pipeline.features[MAIN]
-        long_enough = waveform.padded_to(round(SHORTEST_SECONDS * main.rate))
-        views = dict(zip(pipeline.views, g.call(self.front_end, long_enough), strict=True))
+        views = dict(zip(pipeline.views, g.call(self.front_end, waveform), strict=True))
 
         total = views[MAIN].size()
         audible = g.Min(sound.start // main.hop, total - 1), g.Min(sound.end // main.hop + 1, total)

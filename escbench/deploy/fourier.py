@@ -1,4 +1,4 @@
-"""`torch.stft` as two matrix products, which ONNX Runtime computes far faster than its own STFT."""
+"""`torch.stft` as matrix products, which ONNX Runtime computes far faster than its own STFT."""
 
 import math
 from collections.abc import Callable
@@ -62,49 +62,60 @@ def stft(
     margin = n_fft - len(window)
     taper = pad(window, (margin // 2, margin - margin // 2)) / (n_fft**0.5 if normalized else 1)
     rows = waveforms.reshape(-1, waveforms.shape[-1])
-    if center:
-        rows = pad(rows, (n_fft // 2, n_fft // 2), pad_mode)
-    frames = _frames(rows, n_fft, hop_length or n_fft // 4) * taper
+    zeros = n_fft // 2 if center else 0
+    if center and pad_mode != "constant":
+        rows, zeros = pad(rows, (zeros, zeros), pad_mode), 0
+    frames = _frames(rows, n_fft, hop_length or n_fft // 4, zeros) * taper[:, None]
     real, imaginary = _transform(frames)
     shape = *waveforms.shape[:-1], n_fft // 2 + 1, -1
     return real.reshape(shape), imaginary.reshape(shape)
 
 
-def _frames(rows: Tensor, length: int, hop: int) -> Tensor:
-    """[batch, frames, length]. Whole hops are gathered, since single samples are slow to gather."""
-    count, hops = (rows.shape[1] - length) // hop + 1, -(-length // hop)
-    rows = pad(rows, (0, hop)) if length % hop else rows
-    blocks = rows[:, : (count + hops - 1) * hop].reshape(len(rows), -1, hop)
-    index = torch.arange(count)[:, None] + torch.arange(hops)
-    return blocks.index_select(1, index.flatten()).reshape(len(rows), -1, hops * hop)[..., :length]
+def _frames(rows: Tensor, length: int, hop: int, zeros: int) -> Tensor:
+    """[batch, length, frames] of rows with `zeros` on either side. No later step transposes."""
+    samples = rows.shape[1]
+    count, hops = (samples + 2 * zeros - length) // hop + 1, -(-length // hop)
+    whole_hops = pad(rows, (zeros, (count + hops - 1) * hop - samples - zeros))
+    blocks = whole_hops.reshape(len(rows), -1, hop).mT
+    shifted = [blocks[:, : length - n * hop].narrow(2, n, count) for n in range(hops)]
+    return torch.cat(shifted, dim=1)
 
 
 def _transform(frames: Tensor) -> tuple[Tensor, Tensor]:
-    """The one-sided DFT [batch, bins, frames], by one step of Cooley and Tukey's method.
+    """The one-sided DFT [batch, bins, frames], by Cooley and Tukey's method.
 
-    With N = P Q, sample n = p Q + q and bin k = i + j P, one product sums over p and another
-    over q. Bin N - k is the conjugate of bin k, so i only needs to run up to P / 2.
+    The length N is a product of radices. Each step is one matrix product: it sums over the highest
+    digit that is left of a sample's index, and yields the next lowest digit of a bin's. Bin N - k
+    is the conjugate of bin k, so the first step needs only half of its digits.
     """
-    batch, _, N = frames.shape
-    Q = max(each for each in range(1, math.isqrt(N) + 1) if N % each == 0)
-    P = N // Q
+    batch, N, _ = frames.shape
     # The matrices are looked up in these tables when the file is loaded, which keeps it small.
     circle = np.exp(-2j * np.pi * np.arange(N) / N)
     cos, sin = (torch.tensor(each, dtype=frames.dtype) for each in (circle.real, circle.imag))
-    i, p, q = np.arange(P // 2 + 1), np.arange(P), np.arange(Q)
 
-    turns = torch.tensor(i[:, None] * Q) * torch.tensor(p) % N
-    over_p = torch.cat([cos[turns], sin[turns]], dim=1).reshape(-1, P)  # [i and part, p]
-    halfway = (over_p @ frames.reshape(-1, P, Q)).reshape(batch, -1, len(i), 2 * Q).transpose(1, 2)
+    terms, bins, done = frames, np.zeros(1, int), 1  # `done` is the product of the radices so far
+    for radix in _radices(N):
+        is_first, digits = done == 1, np.arange(radix)
+        bins = bins.reshape(-1, 1) + done * (digits[: radix // 2 + 1] if is_first else digits)
+        done *= radix
+        turns = torch.tensor(bins[..., None]) * torch.tensor(digits * (N // done)) % N
+        a, b = cos[turns], sin[turns]  # [bins so far, new digit, summed digit]
+        real, imaginary = (a, b) if is_first else (torch.cat([a, -b], 2), torch.cat([b, a], 2))
+        if done == N:
+            imaginary = imaginary * torch.tensor(np.where(bins > N // 2, -1, 1)[..., None]).to(a)
+        matrices = torch.stack([real, imaginary], dim=2).flatten(1, 2)
+        terms = matrices @ terms.reshape(batch, len(bins), real.shape[2], -1)
 
-    computed = (i[:, None] + P * q)[..., None]  # the bins [i, j, 1]
-    turns = torch.tensor(computed) * torch.tensor(q) % N
-    conjugate = torch.tensor(np.where(computed > N // 2, -1, 1), dtype=frames.dtype)
-    a, b = cos[turns], sin[turns]
-    over_q = torch.cat([torch.cat([a, -b], dim=2), conjugate * torch.cat([b, a], dim=2)], dim=1)
-    terms = (over_q @ halfway.mT).flatten(1, 2)  # [batch, i and part and j, frames]
+    terms = terms.reshape(batch, 2 * bins.size, -1)  # each bin's real part, then its imaginary one
+    _, places = np.unique(np.minimum(bins, N - bins), return_index=True)
+    rows = torch.tensor(2 * places)
+    return terms.index_select(1, rows), terms.index_select(1, rows + 1)
 
-    k = np.arange(N // 2 + 1)
-    k = np.where(k % P > P // 2, N - k, k)
-    rows = torch.tensor(k % P * 2 * Q + k // P)
-    return terms.index_select(1, rows), terms.index_select(1, rows + Q)
+
+def _radices(length: int) -> list[int]:
+    """Three factors of about one size, such as 16, 8 and 8. More steps cost more than they save."""
+    radices: list[int] = []
+    for steps in (3, 2, 1):
+        rest = length // math.prod(radices)
+        radices.append(max(n for n in range(1, rest + 1) if rest % n == 0 and n**steps <= rest))
+    return sorted((each for each in radices if each > 1), reverse=True)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from escbench.data.feature import SHORTEST_SECONDS
 from escbench.deploy.clip import ClipGraph, find_sound
 from escbench.deploy.graph import Value
 from escbench.models.hearing import OVERLONG, SLACK, Hearing
@@ -18,7 +19,7 @@ def mean_of_windows(waveform: Value, rate: int, hearing: Hearing, clip: ClipGrap
 
     def window(number: Value) -> Value:
         samples = waveform.cut(starts[number], starts[number] + length)
-        samples = samples.padded_to(max(1, round((hearing.clip_seconds or 0) * rate)))
+        samples = samples.padded_to(round(max(hearing.clip_seconds or 0, SHORTEST_SECONDS) * rate))
         sound = find_sound(samples)
         return g.Where(sound.exists, clip.probabilities(samples, sound), np.array(_TINY))
 

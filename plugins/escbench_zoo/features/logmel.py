@@ -1,5 +1,6 @@
 from typing import Literal
 
+import torch
 from torch import Tensor
 
 import escbench
@@ -10,6 +11,8 @@ from escbench_zoo.features.spectrogram import (
     to_decibels,
     with_deltas,
 )
+
+_GROUPS = 6  # of neighbouring bands, in an ONNX file
 
 
 class LogBands(Spectrogram):
@@ -32,10 +35,23 @@ class LogBands(Spectrogram):
         super().__init__(rate, window, hop, taper)
         self.deltas, self.floor, self.amplitude = deltas, floor, amplitude
         self.register_buffer("filters", filters)
+        self._bins = [_bins_used(each) for each in filters.chunk(_GROUPS)]
 
     def from_power(self, power: Tensor) -> Tensor:
-        bands = (self.filters @ power.sqrt()).square() if self.amplitude else self.filters @ power
+        bands = self._bands(power.sqrt()).square() if self.amplitude else self._bands(power)
         return with_deltas(to_decibels(bands, self.floor), self.deltas)
+
+    def _bands(self, spectrum: Tensor) -> Tensor:
+        if not torch.compiler.is_exporting():
+            return self.filters @ spectrum
+        # Most of a mel bank is zero. Skipping that is faster, but would round results differently.
+        groups = zip(self.filters.chunk(_GROUPS), self._bins, strict=True)
+        return torch.cat([group[:, bins] @ spectrum[:, bins] for group, bins in groups], dim=1)
+
+
+def _bins_used(filters: Tensor) -> slice:
+    used = filters.any(0).nonzero().flatten().tolist() or [0]
+    return slice(used[0], used[-1] + 1)
 
 
 @escbench.feature("logmel", title="log-mel")
