@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -133,11 +133,12 @@ def _corpus(run: Run, given: PathLike | None, registry: Registry, folders: Folde
         )
     record = run.dataset
     for corpus in copies_at_hand(run, registry, folders, given):
-        if corpus.record.has_same_clips(record) and corpus.record.heard == record.heard:
-            return corpus
+        if (corpus.record.clips, corpus.record.heard) == (record.clips, record.heard):
+            # Only the audio is needed. Labels, folds and groups may read differently by now.
+            return replace(corpus, record=record)
     raise UserError(
-        f"--int8 needs {record.name} with the clips, labels, folds and audio that the run was "
-        "trained on. Say where that is, with --dataset or --data."
+        f"--int8 needs {record.name} with the clips and the audio that the run was trained on. "
+        "Say where that is, with --dataset or --data."
     )
 
 

@@ -11,7 +11,10 @@ import escbench
 from escbench.data import audio
 from escbench.deploy import int8
 from escbench.deploy.file import TOLERANCE, predicted
+from escbench.folders import Folders
+from escbench.registry.discovery import Registry
 from escbench.results.layout import RunFiles
+from escbench.workflows.onnx import _corpus
 from support import ROOT, cli, without_torch
 from support.authoring import QUICK
 from support.exportable import EXPORTABLE
@@ -79,6 +82,26 @@ def test_int8_is_calibrated_on_training_clips_and_tested_by_fold(tested, tmp_pat
     corpus, clips = escbench.load_dataset("demo"), tested.folds[1].clips
     answers = without_torch.probabilities(out, corpus.waveforms(clips, 4000)).argmax(1)
     assert np.mean(answers == np.array(corpus.record.labels)[clips]) == after[1]
+
+
+def test_int8_keeps_the_runs_folds_and_labels_when_the_manifest_reads_differently(tmp_path):
+    demo, manifest = escbench.load_dataset("demo"), tmp_path / "meta.csv"
+    paths = [shutil.copy(path, tmp_path) for path in demo.paths[::10]]
+
+    def write_manifest(shift):
+        rows = [
+            f"{path},{'ab'[(n + shift) // 6 % 2]},{(n + shift) % 2}" for n, path in enumerate(paths)
+        ]
+        manifest.write_text("\n".join(["path,label,fold", *rows]))
+
+    write_manifest(0)
+    (run,) = escbench.run("stranger", manifest, **QUICK, plugins=EXPORTABLE)
+    write_manifest(1)
+    assert escbench.load_dataset(manifest).record.folds != run.dataset.folds
+    assert _corpus(run, None, Registry(), Folders.resolve()).record == run.dataset
+    shutil.copy(demo.paths[1], paths[0])
+    with pytest.raises(escbench.UserError, match="the clips and the audio"):
+        _corpus(run, None, Registry(), Folders.resolve())
 
 
 def test_mistakes_are_named_and_write_nothing(tested, home, tmp_path):
