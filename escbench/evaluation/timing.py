@@ -14,6 +14,7 @@ Call = Callable[[], object]
 
 _TURN_SECONDS = 0.1  # the system counts the cores' load in hundredths of a second
 _FEWEST_TURNS = 3  # that a figure rests on
+_QUICKEST_SHARE = 0.2  # of the quiet turns, from which the median is taken
 _MOST_LOAD = 0.2  # the share of all cores that other work may use during a quiet turn
 _MOST_WAITING = 0.05  # the share of a quiet turn that we may spend waiting for a core
 _LARGE_BLOCK = 30 << 20  # bytes
@@ -29,11 +30,16 @@ class Turn(NamedTuple):
 
 
 def time_in_turns(
-    calls: Sequence[Call], rounds: int, patience: float = 0.0, on_cpu: bool = True
+    calls: Sequence[Call],
+    rounds: int,
+    seconds: float = 0.0,
+    patience: float = 0.0,
+    on_cpu: bool = True,
 ) -> list[Timing]:
     """Each call gets one turn a round, so that a change in the machine's speed hits all alike.
 
-    Rounds are added, for at most `patience` seconds, while a call has too few quiet turns.
+    Timing lasts for at least `rounds` and `seconds`. It goes on for at most `patience` seconds
+    more, while a call has too few quiet turns.
     """
     # Once it has freed a large block, glibc keeps smaller ones for reuse. Without this, a figure
     # would include page faults or not, depending on what the process had done before.
@@ -47,7 +53,10 @@ def time_in_turns(
     with limited_threads(1):
         for call in calls:
             call()
+        deadline = time.monotonic() + seconds
         for _ in range(rounds):
+            play_round()
+        while calls and time.monotonic() < deadline:
             play_round()
         deadline = time.monotonic() + patience
         while time.monotonic() < deadline and any(summarise(each).busy for each in turns):
@@ -73,14 +82,26 @@ def take_turn(call: Call, on_cpu: bool) -> Turn:
 
 
 def summarise(turns: Sequence[Turn]) -> Timing:
-    """From the quiet turns. With too few, from the quickest, since other work only adds time."""
-    kept = [each for each in turns if each.quiet]
-    if busy := len(kept) < _FEWEST_TURNS:
-        kept = sorted(turns, key=lambda each: each.median)[:_FEWEST_TURNS]
-    timings = np.concatenate([each.milliseconds for each in kept])
-    median, p95 = np.percentile(timings, [50, 95]).round(4).tolist()
-    medians = [round(each.median, 4) for each in kept]
-    return Timing(median_ms=median, p95_ms=p95, spread_ms=(min(medians), max(medians)), busy=busy)
+    """The median is of the quickest quiet turns, since work that we cannot see only adds time.
+
+    With too few quiet turns, the quickest of all take their place.
+    """
+    ranked = sorted(turns, key=lambda each: each.median)
+    quiet = [each for each in ranked if each.quiet]
+    if busy := len(quiet) < _FEWEST_TURNS:
+        quiet = ranked[:_FEWEST_TURNS]
+    quickest = quiet[: max(_FEWEST_TURNS, round(_QUICKEST_SHARE * len(quiet)))]
+    return Timing(
+        median_ms=_percentile(quickest, 50),
+        p95_ms=_percentile(quiet, 95),
+        spread_ms=(round(quickest[0].median, 4), round(quickest[-1].median, 4)),
+        busy=busy,
+    )
+
+
+def _percentile(turns: Sequence[Turn], percent: int) -> float:
+    timings = np.concatenate([each.milliseconds for each in turns])
+    return round(float(np.percentile(timings, percent)), 4)
 
 
 def _seconds_worked() -> float:

@@ -14,8 +14,8 @@ from escbench.errors import UserError, describe
 from escbench.evaluation import cost
 from escbench.evaluation.environment import describe_environment
 from escbench.evaluation.timing import time_in_turns
+from escbench.execution.stand_in import stand_in
 from escbench.models.classifier import Classifier
-from escbench.models.network import Network
 from escbench.models.pipeline import Pipeline
 from escbench.models.weights import TrainedModel
 from escbench.registry.discovery import Registry
@@ -25,7 +25,6 @@ from escbench.results.layout import RunFiles
 from escbench.results.run import Run
 from escbench.terminal import say
 from escbench.threads import limited_threads
-from escbench.training import randomness
 from escbench.training.devices import reproducible
 
 if TYPE_CHECKING:
@@ -148,20 +147,13 @@ def first_weights(run: Run, home: Path) -> Path:
 def model_to_time(
     run: Run, home: Path, registry: Registry, device: torch.device
 ) -> tuple[Pipeline, Classifier]:
-    """The first fold's model, or an untrained one: a network's weights do not change its speed."""
+    """The first fold's model. Without its weights, a stand-in that does the same work."""
     if (weights := first_weights(run, home)).exists():
         model = TrainedModel.load(weights, registry, device)
         return model.pipeline, model.classifier
     pipeline = Pipeline.of(run.settings, run.dataset.duration, registry)
-    with randomness.preserved(torch.device("cpu")):
-        network = pipeline.classifier(len(run.dataset.classes))
-    if isinstance(network, Network):
-        network.assume_standard(pipeline.views)
-        network.load(network.state(), device)
-        for encoder in pipeline.encoders:
-            encoder.to(device)
-        if cost.parameters(pipeline, network) == run.parameters:
-            return pipeline, network
+    if classifier := stand_in(run, pipeline, device):
+        return pipeline, classifier
     raise UserError(
         f"The weights of the run {run.id} are not here, and {pipeline.model.name} cannot be timed "
         f"without them. {run.retraining}"

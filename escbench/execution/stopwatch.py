@@ -23,6 +23,7 @@ from escbench.terminal import say
 from escbench.training.devices import reproducible
 
 ROUNDS = 15
+SECONDS = 15.0  # at least; a shared machine's speed drifts for seconds at a time
 PATIENCE = 5.0  # seconds of further rounds, while the machine is busy
 
 
@@ -55,7 +56,8 @@ class Stopwatch:
         calls = [each.call for each in subjects]
         calls += [each.exported.call for each in subjects if each.exported]
         with reproducible(self.device):
-            timings = time_in_turns(calls, ROUNDS, PATIENCE, on_cpu=self.device.type == "cpu")
+            on_cpu = self.device.type == "cpu"
+            timings = time_in_turns(calls, ROUNDS, SECONDS, PATIENCE, on_cpu)
         timing_of = dict(zip(calls, map(dict, timings), strict=True))
 
         def onnx_cost(file: Exported) -> OnnxCost:

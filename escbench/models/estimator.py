@@ -18,6 +18,11 @@ def flatten(views: Mapping[str, Tensor]) -> Tensor:
     return views[MAIN].flatten(1)
 
 
+def estimator_state(vectors: Tensor, labels: Tensor, classes: int, seed: int) -> dict[str, Tensor]:
+    numbers = {"classes": torch.tensor(classes), "seed": torch.tensor(seed % 2**32)}
+    return {"vectors": vectors, "labels": labels, **numbers}
+
+
 class Estimator(Classifier):
     """`describe` turns a batch of segments into one vector each.
 
@@ -32,12 +37,8 @@ class Estimator(Classifier):
         self._state: dict[str, Tensor] = {}
 
     def fit(self, train: Examples, training: Training) -> None:
-        state = {
-            "vectors": torch.cat([self.describe(batch).cpu() for batch in train.batches()]),
-            "labels": train.segment_labels,
-            "classes": torch.tensor(len(train.classes)),
-            "seed": torch.tensor(training.seed % 2**32),
-        }
+        vectors = torch.cat([self.describe(batch).cpu() for batch in train.batches()])
+        state = estimator_state(vectors, train.segment_labels, len(train.classes), training.seed)
         self.load(state, training.device)
 
     def predict(self, views: Mapping[str, Tensor]) -> Tensor:

@@ -59,3 +59,14 @@ def test_turns_that_other_work_disturbed_are_left_out(machine):
     (found,) = timing.time_in_turns([disturbed_at_first], 4, patience=5)
     assert (found.median_ms, found.busy) == (5, False)
     assert machine.wall < 2
+
+
+def test_a_slowdown_that_shows_as_no_load_is_outlasted(machine):
+    quick, slow = machine.call("a", 5), machine.call("a", 7)
+
+    def slow_at_first():
+        (slow if machine.wall < 8 else quick)()
+
+    (found,) = timing.time_in_turns([slow_at_first], 3, seconds=10)
+    assert (found.median_ms, found.p95_ms, found.busy) == (5, 7, False)
+    assert 10 <= machine.wall < 10.3

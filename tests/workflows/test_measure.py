@@ -5,9 +5,11 @@ import shutil
 
 import filelock
 import pytest
+import torch
 
 import escbench
 from escbench.execution import latency, stopwatch
+from escbench.registry.discovery import Registry
 from escbench.results.latency import Timing
 from escbench.results.layout import RunFiles
 from support import ROOT, cli
@@ -66,7 +68,8 @@ def test_a_busy_figure_is_marked_and_gives_way_to_a_quiet_one_for_good(clock, ca
 
 
 def test_it_replaces_this_hardwares_figure_and_adds_the_onnx_costs(home, monkeypatch):
-    monkeypatch.setattr(stopwatch, "ROUNDS", 3), monkeypatch.setattr(stopwatch, "PATIENCE", 0)
+    for name, value in {"ROUNDS": 3, "SECONDS": 0, "PATIENCE": 0}.items():
+        monkeypatch.setattr(stopwatch, name, value)
     (run,) = train()
     assert run.latency.onnx is None
     stale = run.latency.model_copy(update={"median_ms": 1e6, "busy": None})
@@ -96,30 +99,37 @@ def test_it_refuses_while_something_trains(home, clock):
     assert escbench.find_run("stranger") == run
 
 
-def test_only_a_plain_network_needs_no_weights(clock):
+def test_networks_and_classical_models_need_no_weights(clock, home):
     network, classical = train(["stranger", "mfcc-knn"])
+
+    def training_vectors():
+        state = latency.model_to_time(classical, home, Registry(), torch.device("cpu"))[1].state()
+        return state["vectors"].shape, state["vectors"].dtype, state["labels"].tolist()
+
+    real = training_vectors()
     assert (
         "No ONNX latency. mfcc-knn cannot" in cli("measure", classical.id, "--device", "cpu").stderr
     )
     cli("disk", "--free", "weights", "--yes")
     clock["ms"] = 7.0
-    assert escbench.measure(network.id, onnx=False, plugins=EXPORTABLE)[0].latency.median_ms == 7
-    assert "cannot be timed" in cli("measure", classical.id, status=1).stderr
+    measured = escbench.measure(network.id, classical.id, onnx=False, plugins=EXPORTABLE)
+    assert [run.latency.median_ms for run in measured] == [7, 7]
+    assert training_vectors() == real
 
 
 def test_result_files_are_timed_in_place_and_nothing_else_in_them_changes(clock, tmp_path):
-    for pattern in ("esc10-escnet-seed[01]-*", "esc10-mfcc-knn-*"):
+    for pattern in ("esc10-escnet-seed[01]-*", "esc10-mfcc-knn-*", "esc10-handcrafted-deep-*"):
         for file in PUBLISHED.glob(pattern):
             shutil.copy(file, tmp_path)
     before = {file: json.loads(file.read_bytes()) for file in tmp_path.iterdir()}
     result = cli("measure", "--files", tmp_path, "--no-onnx", "--device", "cpu")
-    assert "mfcc-knn keeps its latency" in result.stderr
-    assert clock["timed"] == [1]
+    assert "handcrafted-deep keeps its latency" in result.stderr
+    assert clock["timed"] == [2]
     assert not escbench.runs()
     for file, old in before.items():
         new, (run,) = json.loads(file.read_bytes()), escbench.verify(file)
         assert new | {"latencies": []} == old | {"latencies": []}
-        assert (run.latency.median_ms == 5.0) == ("escnet" in file.name)
+        assert (run.latency.median_ms == 5.0) == ("handcrafted" not in file.name)
         on_gpus = [each for each in old["latencies"] if each["environment"]["device"] == "cuda"]
         assert all(each in new["latencies"] for each in on_gpus)
 
