@@ -50,6 +50,7 @@ class Corpus:
 
     record: DatasetRecord
     paths: Sequence[Path]
+    contents: Sequence[str]  # a digest of each clip's file, as it was when the dataset was opened
     argument: str  # what to give `--dataset` to get it again, with no local folder in it
     cuts: Sequence[Cut] = ()  # empty if every clip is a whole file
     sounds: Sequence[audio.Sound] = ()  # of each clip's file; empty if the files were not decoded

@@ -64,11 +64,12 @@ def settle(
         )
     report = check(record, clips, facts, links, notes, options)
     corpus = Corpus(
-        record.model_copy(update={"leaks": bool(report.leaks)}),
-        [clip.path for clip in clips],
-        argument,
-        list(map(_cut, clips, facts)) if any(clip.cut != WHOLE for clip in clips) else (),
-        [each.sound for each in facts if each.sound],
+        record=record.model_copy(update={"leaks": bool(report.leaks)}),
+        paths=[clip.path for clip in clips],
+        contents=[each.content for each in facts],
+        argument=argument,
+        cuts=list(map(_cut, clips, facts)) if any(clip.cut != WHOLE for clip in clips) else (),
+        sounds=[each.sound for each in facts if each.sound],
     )
     return corpus, report
 

@@ -145,7 +145,7 @@ class Evaluator:
                     "by name: rename the labels."
                 )
             trained_on = trained_on_of(read_weights(weights)[0], run, fold)
-            heard = heard_clips(trained_on, other, self._folders.cache)
+            heard = heard_clips(trained_on, other)
             self._unheard[run.id, fold] = [clip for clip in known if clip not in heard]
         return self._unheard[run.id, fold]
 

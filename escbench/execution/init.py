@@ -61,9 +61,9 @@ class Start:
         with randomness.preserved(torch.device("cpu")):
             self.load_into(pipeline.classifier(len(classes)), pipeline, classes)
 
-    def refuse_heard(self, corpus: Corpus, scored: np.ndarray, fold: int, cache: Path) -> None:
+    def refuse_heard(self, corpus: Corpus, scored: np.ndarray, fold: int) -> None:
         """`scored` is a mask of the fold's test clips."""
-        heard = heard_clips(self.trained_on, corpus, cache)
+        heard = heard_clips(self.trained_on, corpus)
         if leaked := [clip for clip in heard if scored[clip]]:
             raise UserError(
                 f"The weights of --init were trained on {len(leaked):,} of the {scored.sum():,} "

@@ -130,7 +130,7 @@ class FitJob(Job):
         meter.sample_memory()
 
         earlier = run.init.for_fold(self.fold).trained_on if run.init else []
-        trained_on = [*earlier, TrainedOn.of(run.corpus, examples.fitted_clips, run.folders.cache)]
+        trained_on = [*earlier, TrainedOn.of(run.corpus, examples.fitted_clips)]
         model = TrainedModel.of(pipeline, classifier, run.corpus, run.registry, trained_on)
         pretraining = without_paths(run.about.pretraining)
         facts = self._for_predicting(examples) | {"pretraining": pretraining}

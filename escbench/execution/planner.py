@@ -119,7 +119,7 @@ class Planner:
             for fold in self.folds(request):
                 scored = protocol.split(corpus.record, fold, request.seed).scored
                 scored = scored | protocol.divides_clips
-                init.for_fold(fold).refuse_heard(corpus, scored, fold, self.folders.cache)
+                init.for_fold(fold).refuse_heard(corpus, scored, fold)
         return init
 
     def _resolve(self, request: Request) -> Design:

@@ -7,7 +7,7 @@ cannot be equal by chance, as `001.wav` is in two unrelated datasets.
 import base64
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Literal, Self
 
 import numpy as np
@@ -15,7 +15,6 @@ import xxhash
 
 from escbench.data.audio import SUFFIXES
 from escbench.data.dataset import Corpus
-from escbench.data.survey import survey
 from escbench.results.dataset_record import DatasetRecord
 from escbench.results.record import Count, Stored
 from escbench.results.run import Run
@@ -64,12 +63,11 @@ class TrainedOn(Stored):
     fingerprint: str = ""  # stands in for `files` and `witnesses` where the audio was not at hand
 
     @classmethod
-    def of(cls, corpus: Corpus, clips: Sequence[int], cache: Path) -> Self:
+    def of(cls, corpus: Corpus, clips: Sequence[int]) -> Self:
         """`clips` are indices into the corpus."""
-        files = _files(corpus, cache)
         spread = clips[:: -(-len(clips) // _WITNESSES)]
         heard = {
-            "files": _pack(files[clip] for clip in clips),
+            "files": _pack(corpus.contents[clip] for clip in clips),
             "witnesses": [Witness.of(corpus, clip) for clip in spread],
         }
         return cls._by_name(corpus.record, clips).model_copy(update=heard)
@@ -96,10 +94,10 @@ class TrainedOn(Stored):
             catalogued=_pack(sorted(numbers - {""})),
         )
 
-    def matches(self, corpus: Corpus, cache: Path) -> list[Match]:
+    def matches(self, corpus: Corpus) -> list[Match]:
         """For each clip of `corpus`, how it is known to have been trained on; "" if it was not."""
         record = corpus.record
-        files = _digests(_files(corpus, cache))
+        files = _digests(corpus.contents)
         ids, groups = _digests(map(_stem, record.clips)), _digests(map(_stem, record.groups))
         by_audio = np.isin(files, _unpack(self.files))
         same_id = np.isin(ids, _unpack(self.clips))
@@ -128,9 +126,9 @@ class TrainedOn(Stored):
         return 2 * sum(each.is_clip(corpus, places[each.clip]) for each in present) > len(present)
 
 
-def heard_clips(trained_on: Sequence[TrainedOn], corpus: Corpus, cache: Path) -> dict[int, Match]:
+def heard_clips(trained_on: Sequence[TrainedOn], corpus: Corpus) -> dict[int, Match]:
     """The clips of `corpus` that weights have heard, by index, each with what gave it away."""
-    found = (enumerate(each.matches(corpus, cache)) for each in trained_on)
+    found = (enumerate(each.matches(corpus)) for each in trained_on)
     return dict(sorted({clip: how for each in found for clip, how in each if how}.items()))
 
 
@@ -165,10 +163,6 @@ def _witness_name(id: str) -> str:
 def _signs(waveform: np.ndarray, start: int) -> np.ndarray:
     piece = waveform[start : start + _WITNESS_SAMPLES]
     return np.pad(piece, (0, _WITNESS_SAMPLES - len(piece))) > 0
-
-
-def _files(corpus: Corpus, cache: Path) -> list[str]:
-    return [each.content for each in survey(corpus.paths, cache, decode=False)]
 
 
 def _digests(texts: Iterable[str]) -> np.ndarray:

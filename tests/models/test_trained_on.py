@@ -18,9 +18,9 @@ def corpus(folder, names, sounds, groups=None, rate=RATE):
     return escbench.load_dataset(manifest(folder, rows))
 
 
-def heard(trained, other, cache):
+def heard(trained, other):
     clips = [n for n, fold in enumerate(trained.record.folds) if fold == 1]
-    found = heard_clips([TrainedOn.of(trained, clips, cache)], other, cache)
+    found = heard_clips([TrainedOn.of(trained, clips)], other)
     return {other.record.clips[clip]: how for clip, how in found.items()}
 
 
@@ -36,20 +36,20 @@ def test_unrelated_datasets_may_use_the_same_plain_names(tmp_path, name):
     ours = corpus(tmp_path / "ours", names, "abcdefgh", PAIRS)
     theirs = corpus(tmp_path / "theirs", names, "ijklmnop", PAIRS)
     assert ours.record.fingerprint == theirs.record.fingerprint
-    assert heard(ours, theirs, tmp_path) == {}
+    assert heard(ours, theirs) == {}
 
 
 def test_another_edition_is_known_by_those_same_names(tmp_path):
     ours = corpus(tmp_path / "ours", NAMES, "abcdefgh", PAIRS)
     names = [name.replace("wav", "flac") for name in NAMES]
     copy = corpus(tmp_path / "copy", names, "abcdefgh", PAIRS, rate=22050)
-    assert heard(ours, copy, tmp_path) == dict.fromkeys(names[:4], "clip id")
+    assert heard(ours, copy) == dict.fromkeys(names[:4], "clip id")
 
 
 def test_a_renamed_file_gives_away_the_rest_of_its_recording(tmp_path):
     ours = corpus(tmp_path / "ours", NAMES, "abcdefgh", PAIRS)
     theirs = corpus(tmp_path / "theirs", [f"{each}.wav" for each in "wxyz"], "aijh", [7, 7, 1, 1])
-    assert heard(ours, theirs, tmp_path) == {"w.wav": "audio", "x.wav": "source recording"}
+    assert heard(ours, theirs) == {"w.wav": "audio", "x.wav": "source recording"}
 
 
 def test_a_catalogue_number_names_one_recording_in_any_dataset(tmp_path):
@@ -57,7 +57,7 @@ def test_a_catalogue_number_names_one_recording_in_any_dataset(tmp_path):
     ours = corpus(tmp_path / "ours", [f"1-{n}-A.wav" for n in numbers], "abcd", numbers)
     names = ["100032-3-0-0.wav", "1-7061-B-0.wav", "34094-3-0-0.wav", "9031-1-0-0.wav"]
     theirs = corpus(tmp_path / "theirs", names, "efgh")
-    assert heard(ours, theirs, tmp_path) == dict.fromkeys(names[:2], "source recording")
+    assert heard(ours, theirs) == dict.fromkeys(names[:2], "source recording")
 
 
 def test_weights_record_training_and_validation_clips_as_their_run_does(home, tmp_path):
@@ -65,6 +65,6 @@ def test_weights_record_training_and_validation_clips_as_their_run_does(home, tm
     card, _ = read_weights(weights_of(run, home)[0])
     demo = escbench.load_dataset("demo")
     others = [n for n, fold in enumerate(run.dataset.folds) if fold != 2]
-    assert heard_clips(card.trained_on, demo, tmp_path) == dict.fromkeys(others, "audio")
-    assert list(heard_clips([TrainedOn.of_run(run, 2)], demo, tmp_path)) == others
+    assert heard_clips(card.trained_on, demo) == dict.fromkeys(others, "audio")
+    assert list(heard_clips([TrainedOn.of_run(run, 2)], demo)) == others
     assert len(card.model_dump_json()) < 1500 + 45 * len(others)
