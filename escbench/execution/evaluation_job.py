@@ -1,8 +1,6 @@
 """The job of `evaluate`: one pass over some clips, for all models and conditions."""
 
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +14,6 @@ from escbench.errors import UserError
 from escbench.evaluation.conditions import Corruption
 from escbench.evaluation.listening import Listener, listen
 from escbench.evaluation.scoring import predictions_from
-from escbench.execution.executor import Executor
 from escbench.execution.jobs import Slot
 from escbench.execution.planned import part_of
 from escbench.files import write_atomically
@@ -25,9 +22,6 @@ from escbench.models.weights import TrainedModel
 from escbench.registry.discovery import Registry
 from escbench.results.evaluation import ConditionRecord
 from escbench.results.fold import Predictions
-from escbench.terminal import progress_bars
-
-_POLL_SECONDS = 0.5
 
 
 class Assignment(NamedTuple):
@@ -48,9 +42,10 @@ class EvaluationJob:
     threads: int
     output: Path  # gets one `Predictions` for each assignment
     log: Path
-    quiet: bool  # of the remarks that the first job makes too
+    quiet: bool  # whether to leave out the remarks on edited code, which one job makes for all
 
     precision = "float32"
+    title = ""  # it serves many runs at once, so it gets no progress bar of its own
 
     @property
     def wave(self) -> str:
@@ -61,10 +56,8 @@ class EvaluationJob:
         return self.output.exists()
 
     @property
-    def progress(self) -> float:
-        with suppress(OSError, ValueError):  # not started, or being written
-            return float(self.output.with_suffix(".progress").read_text())
-        return 0.0
+    def progress_file(self) -> Path:
+        return self.output.with_suffix(".progress")
 
     def result(self) -> list[Predictions]:
         return pydantic.TypeAdapter(list[Predictions]).validate_json(self.output.read_bytes())
@@ -79,7 +72,7 @@ class EvaluationJob:
                 for _, weights, condition, clips, _ in self.assignments
             ]
             for share in listen(self.corpus, listeners, self.threads):
-                self.output.with_suffix(".progress").write_text(str(share))
+                self.progress_file.write_text(str(share))
         answers = []
         for listener, each in zip(listeners, self.assignments, strict=True):
             verdict, owners = listener.verdict()
@@ -109,30 +102,3 @@ class EvaluationJob:
                 raise UserError("The code was edited while the job waited. Repeat the command.")
             corruptions[label] = Corruption(choice)
         return corruptions
-
-
-def run_evaluation_jobs(jobs: Sequence[EvaluationJob], executor: Executor) -> None:
-    """The first failure stops them all."""
-    with closing(executor), _showing(jobs), closing(executor.run(jobs)) as outcomes:
-        for _, failure in outcomes:
-            if failure:
-                raise UserError(failure.message)
-
-
-@contextmanager
-def _showing(jobs: Sequence[EvaluationJob]) -> Iterator[None]:
-    stop = threading.Event()
-
-    def poll() -> None:
-        while not bars.disable and not stop.wait(_POLL_SECONDS):
-            bars.update(task, completed=sum(job.progress for job in jobs))
-
-    with progress_bars() as bars:
-        task = bars.add_task("Evaluating", total=len(jobs))
-        poller = threading.Thread(target=poll, daemon=True)
-        poller.start()
-        try:
-            yield
-        finally:
-            stop.set()
-            poller.join()

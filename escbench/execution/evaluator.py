@@ -2,8 +2,10 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,14 +14,16 @@ from escbench.data.naming import some
 from escbench.errors import UserError
 from escbench.evaluation.conditions import Corruption, folders_digest
 from escbench.evaluation.scoring import joined
-from escbench.execution.evaluation_job import Assignment, EvaluationJob, run_evaluation_jobs
+from escbench.execution.evaluation_job import Assignment, EvaluationJob
 from escbench.execution.executor import Executor
 from escbench.execution.planned import core_code, part_of
+from escbench.execution.progress import running
 from escbench.folders import Folders
 from escbench.models.trained_on import heard_clips
 from escbench.models.weights import read_weights, trained_on_of, weights_of
 from escbench.registry.choice import Choice
 from escbench.registry.discovery import Registry
+from escbench.results.dataset_record import DatasetRecord
 from escbench.results.evaluation import (
     CLEAN,
     ConditionRecord,
@@ -28,8 +32,6 @@ from escbench.results.evaluation import (
     clips_to_score,
     evaluation_key,
     labels_for,
-    predictions_in,
-    training_of,
 )
 from escbench.results.evaluation_files import save_evaluation, stored_evaluations
 from escbench.results.fold import Predictions
@@ -52,8 +54,24 @@ class _Missing:
     run: Run
     condition: ConditionRecord | None
     corpus: Corpus
-    is_own: bool
+    is_own: bool  # whether it scores the run's own test clips
     clips: Mapping[int, list[int]]  # by fold
+
+    @property
+    def other(self) -> DatasetRecord | None:
+        return None if self.is_own else self.corpus.record
+
+    def parts(self) -> Iterator[tuple[int, int, list[int]]]:
+        """Each fold's clips, divided for the jobs: the fold, the part's number, and its clips."""
+        for fold, clips in self.clips.items():
+            if self.is_own:
+                yield fold, fold, clips
+            else:
+                for part, alike in groupby(clips, lambda clip: clip // _CLIPS_A_JOB):
+                    yield fold, part, list(alike)
+
+
+_Owner = tuple[_Missing, int]  # the evaluation and the fold that some predictions belong to
 
 
 class Evaluator:
@@ -101,9 +119,8 @@ class Evaluator:
 
     def _is_current(self, found: RunEvaluation, wanted: Wanted) -> bool:
         run, condition, other = wanted
-        if found.core != core_code(run.settings.protocol) or found.dataset != (
-            other and other.record
-        ):
+        dataset = other.record if other else None
+        if found.core != core_code(run.settings.protocol) or found.dataset != dataset:
             return False
         if not (condition and found.condition):
             return True
@@ -151,54 +168,53 @@ class Evaluator:
 
     def _make(self, missing: Sequence[_Missing]) -> list[RunEvaluation]:
         home = self._folders.home
-        pieces: dict[tuple[_Missing, int], list[Predictions]] = defaultdict(list)
+        pieces: dict[_Owner, list[Predictions]] = defaultdict(list)
         # In the home, which a cluster's nodes can write to.
         with tempfile.TemporaryDirectory(prefix=".evaluating-", dir=home) as scratch:
             jobs = self._jobs(missing, Path(scratch))
-            run_evaluation_jobs([*jobs], self._executor)
+            self._run(list(jobs))
             for job, owners in jobs.items():
                 for owner, piece in zip(owners, job.result(), strict=True):
                     pieces[owner].append(piece)
         made = []
         for each in missing:
-            folds = [
-                EvaluatedFold(
-                    fold=fold.fold,
-                    training=training_of(fold),
-                    **predictions_in(joined(pieces[each, fold.fold])),
-                )
-                for fold in each.run.folds
-            ]
-            made.append(
-                RunEvaluation(
-                    run=each.run.id,
-                    condition=each.condition,
-                    dataset=None if each.is_own else each.corpus.record,
-                    core=core_code(each.run.settings.protocol),
-                    folds=folds,
-                )
+            folds = [EvaluatedFold.of(f, joined(pieces[each, f.fold])) for f in each.run.folds]
+            evaluation = RunEvaluation(
+                run=each.run.id,
+                condition=each.condition,
+                dataset=each.other,
+                core=core_code(each.run.settings.protocol),
+                folds=folds,
             )
-            save_evaluation(home, made[-1])
+            save_evaluation(home, evaluation)
+            made.append(evaluation)
         return made
+
+    def _run(self, jobs: Sequence[EvaluationJob]) -> None:
+        """The first failure stops them all."""
+        with (
+            closing(self._executor) as executor,
+            running(jobs, executor, "Evaluating", "parts") as outcomes,
+        ):
+            for _, failure in outcomes:
+                if failure:
+                    raise UserError(failure.message)
 
     def _jobs(
         self, missing: Sequence[_Missing], scratch: Path
-    ) -> dict[EvaluationJob, list[tuple[_Missing, int]]]:
-        """Each job, with the evaluation and the fold that each of its assignments is part of."""
-        shares: dict[object, dict[tuple[_Missing, int], Assignment]] = defaultdict(dict)
+    ) -> dict[EvaluationJob, list[_Owner]]:
+        """The jobs, each with the owners of its assignments. Work on the same clips is one job."""
+        shares: dict[object, dict[_Owner, Assignment]] = defaultdict(dict)
         for each in missing:
-            record = each.corpus.record
-            labels = labels_for(each.run, None if each.is_own else record)
-            files, audio = RunFiles(self._folders.home, each.run.id), id(each.corpus)
-            for fold, clips in each.clips.items():
-                parts = defaultdict(list)
-                for clip in clips:
-                    parts[fold if each.is_own else clip // _CLIPS_A_JOB].append(clip)
-                for part, own in sorted(parts.items()):
-                    shares[audio, each.is_own, part][each, fold] = Assignment(
-                        each.run.entry, files.weights(fold), each.condition, own,
-                        [labels[clip] for clip in own],
-                    )  # fmt: skip
+            labels = labels_for(each.run, each.other)
+            for fold, part, clips in each.parts():
+                shares[id(each.corpus), each.is_own, part][each, fold] = Assignment(
+                    entry=each.run.entry,
+                    weights=RunFiles(self._folders.home, each.run.id).weights(fold),
+                    condition=each.condition,
+                    clips=clips,
+                    labels=[labels[clip] for clip in clips],
+                )
         jobs = {}
         for number, (_, share) in enumerate(sorted(shares.items())):
             first, _ = next(iter(share))

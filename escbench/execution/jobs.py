@@ -77,6 +77,10 @@ class Job(ABC):
     def log(self) -> Path:
         return self.run.files.scratch(self.fold) / "error.log"
 
+    @property
+    def progress_file(self) -> Path:
+        return self.run.files.progress(self.fold)
+
     def __call__(self, slot: Slot) -> None:
         with filelock.FileLock(self.run.files.lock(self.fold)):
             if self.is_done:
@@ -121,12 +125,12 @@ class FitJob(Job):
 
     def perform(self, pipeline: Pipeline, examples: Partition, slot: Slot) -> None:
         run, scratch = self.run, self.run.files.scratch(self.fold)
-        journal, meter = Journal.resume(scratch), Meter(*slot)
+        journal = Journal.resume(scratch)
+        meter = Meter(*slot, journal.seconds)
         classifier = self.untrained(pipeline)
         monitor = Monitor(run, self.fold, classifier, examples.scored, journal, meter)
-        earlier_seconds = journal.seconds
         classifier.fit(examples.train, self.training(examples, slot, monitor))
-        seconds = earlier_seconds + meter.seconds()
+        seconds = meter.seconds()
         meter.sample_memory()
 
         earlier = run.init.for_fold(self.fold).trained_on if run.init else []
@@ -142,7 +146,7 @@ class FitJob(Job):
             macs=cost.macs(pipeline, classifier),
             curve=list(journal.curve.values()),
             chosen_epoch=journal.chosen_epoch,
-            train_seconds=round(seconds, 3),
+            train_seconds=seconds,
             feature_seconds=round(sum(view.seconds for view in self.views.values()), 3),
             peak_memory_mb=meter.peak_megabytes,
             step=classifier.step,

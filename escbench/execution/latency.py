@@ -73,9 +73,8 @@ def by_network(runs: Iterable[Run]) -> ByNetwork:
 def local_runs_like(runs: Sequence[Run], store: Store) -> ByNetwork:
     """For the network of each of `runs`, all its runs that were trained in this store."""
     models = {run.settings.model.label for run in runs}
-    listed = (each.summary for each in store.listing())
-    ids = [each["id"] for each in listed if each["model"] in models and not each["imported"]]
-    found = by_network(map(store.find, ids))
+    alike = store.runs(lambda row: row.summary["model"] in models and not row.summary["imported"])
+    found = by_network(alike)
     return {network: found.get(network, []) for network in by_network(runs)}
 
 
@@ -99,9 +98,8 @@ def figure_to_keep(new: Latency, runs: Sequence[Run]) -> Latency:
     return kept.model_copy(update={"onnx": onnx})
 
 
-def give_figure(figure: Latency, runs: Iterable[Run], store: Store) -> None:
-    for run in runs:
-        store.save(run.model_copy(update={"latencies": [figure]}))
+def give_figure(figure: Latency, runs: Iterable[Run], store: Store) -> list[Run]:
+    return [store.save(run.model_copy(update={"latencies": [figure]})) for run in runs]
 
 
 def measure_runs(

@@ -16,18 +16,12 @@ from escbench.execution.planned import Planned
 from escbench.files import write_atomically
 from escbench.models.classifier import Classifier
 from escbench.results.fold import Epoch, Fit
-from escbench.results.layout import RunFiles
 from escbench.training.examples import Examples
 from escbench.training.fitting import Observer
 
 _MOST_POINTS = 10
 _REPORT_SECONDS = 0.5
 _TRIM_SECONDS = 15.0  # seldom enough that taking the memory again costs little
-
-
-def progress_file(files: RunFiles, fold: int) -> Path:
-    """Progress travels by file, which works for a worker on any node."""
-    return files.scratch(fold) / "progress"
 
 
 def observed_epochs(epochs: int) -> range:
@@ -81,14 +75,14 @@ class Monitor(Observer):
         meter: "Meter",
     ) -> None:
         self._run, self._fold, self._classifier, self._scored = run, fold, classifier, scored
-        self._journal, self._meter, self._earlier_seconds = journal, meter, journal.seconds
+        self._journal, self._meter = journal, meter
         self._reported, self._trimmed = 0.0, time.monotonic()
         self._validated: dict[int, float] = {}
 
     def advanced(self, share: float) -> None:
         if time.monotonic() - self._reported > _REPORT_SECONDS:
             self._meter.sample_memory()
-            progress_file(self._run.files, self._fold).write_text(f"{share:.4f}")
+            self._run.files.progress(self._fold).write_text(f"{share:.4f}")
             self._reported = time.monotonic()
         if time.monotonic() - self._trimmed > _TRIM_SECONDS:
             self._trim()
@@ -118,7 +112,7 @@ class Monitor(Observer):
         )
 
     def saving(self) -> None:
-        self._journal.seconds = self._earlier_seconds + self._meter.seconds()
+        self._journal.seconds = self._meter.seconds()
         self._journal.save(self._run.files.scratch(self._fold))
 
     def chose(self, epoch: int) -> None:
@@ -150,11 +144,11 @@ class Monitor(Observer):
 
 
 class Meter:
-    """A fold's own share of its device, whatever runs beside it."""
+    """The time and memory that one fold takes, leaving out the folds that share its device."""
 
-    def __init__(self, device: torch.device, lanes: int) -> None:
-        self._device = device
-        self._lanes = lanes
+    def __init__(self, device: torch.device, lanes: int, earlier_seconds: float) -> None:
+        """`earlier_seconds` is the time that the fold had trained before it was interrupted."""
+        self._device, self._lanes, self._earlier_seconds = device, lanes, earlier_seconds
         self._wall_start, self._cpu_start = time.perf_counter(), time.process_time()
         self._peak = self._others = 0
         if device.type == "cuda":
@@ -162,10 +156,10 @@ class Meter:
             self._others = torch.cuda.memory_allocated(device)
 
     def seconds(self) -> float:
-        wall = (time.perf_counter() - self._wall_start) / self._lanes
-        if self._device.type != "cpu":
-            return wall
-        return min(wall, time.process_time() - self._cpu_start)  # less if it had to share a core
+        spent = (time.perf_counter() - self._wall_start) / self._lanes
+        if self._device.type == "cpu":  # CPU time is less if it had to share a core
+            spent = min(spent, time.process_time() - self._cpu_start)
+        return round(self._earlier_seconds + spent, 3)
 
     def sample_memory(self) -> None:
         if self._device.type != "cuda":

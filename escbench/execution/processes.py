@@ -12,6 +12,7 @@ from pathlib import Path
 
 import loky
 import psutil
+from loky.backend.context import LokyContext
 
 from escbench.accelerate.heap import huge_pages, keep_freed_memory
 from escbench.collector import collect_less
@@ -56,7 +57,13 @@ def room_for_workers() -> int:
 def _pool() -> loky.ProcessPoolExecutor:
     # loky would take the growth from one job to a larger one for a leak, and replace the worker.
     env = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15", **huge_pages()}
-    return loky.ProcessPoolExecutor(1, initializer=become_worker, initargs=(os.getpid(),), env=env)
+    return loky.ProcessPoolExecutor(
+        1,
+        context=LokyContext(),  # importing scikit-learn makes joblib's copy of loky the default
+        initializer=become_worker,
+        initargs=(os.getpid(),),
+        env=env,
+    )
 
 
 def _import_jobs() -> None:

@@ -1,13 +1,13 @@
-"""One display for a whole plan."""
+"""Run jobs while one display shows how far they have come."""
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from rich.progress import TaskID
 
-from escbench.execution.jobs import Job
-from escbench.execution.monitor import progress_file
+from escbench.execution.executor import Executor, Outcome
+from escbench.execution.runnable import AnyJob
 from escbench.terminal import progress_bars
 
 _POLL_SECONDS = 0.5
@@ -15,11 +15,16 @@ _MOST_BARS = 10
 
 
 @contextmanager
-def show_progress(jobs: Sequence[Job], what: str = "folds") -> Iterator[set[Job]]:
-    """A bar for the plan and one for each running fold. Add jobs that end to the yielded set."""
-    ended: set[Job] = set()
-    shares: dict[Job, float] = {}
-    tasks: dict[Job, TaskID] = {}
+def running(
+    jobs: Sequence[AnyJob], executor: Executor, activity: str, units: str
+) -> Iterator[Iterator[Outcome[AnyJob]]]:
+    """Gives each job as it ends. Leaving the block stops the jobs that have not.
+
+    One bar reads like "Training: 2 of 5 folds done", and each running job with a title has its own.
+    """
+    ended: set[AnyJob] = set()
+    shares: dict[AnyJob, float] = {}
+    tasks: dict[AnyJob, TaskID] = {}
     stop = threading.Event()
 
     def poll() -> None:
@@ -31,22 +36,26 @@ def show_progress(jobs: Sequence[Job], what: str = "folds") -> Iterator[set[Job]
                         bars.remove_task(tasks.pop(job))
                     continue
                 with suppress(OSError, ValueError):  # not started, or being written
-                    shares[job] = float(progress_file(job.run.files, job.fold).read_text())
-                    if job not in tasks and len(tasks) < _MOST_BARS:
+                    shares[job] = float(job.progress_file.read_text())
+                    if job.title and job not in tasks and len(tasks) < _MOST_BARS:
                         tasks[job] = bars.add_task(f"  {job.title}", total=1.0)
                     if job in tasks:
                         bars.update(tasks[job], completed=shares[job])
-            description = f"Training: {len(ended)} of {len(jobs)} {what} done"
-            if not shares:
-                description = f"Starting the first {what}"
-            bars.update(whole, completed=sum(shares.values()), description=description)
+            if shares:
+                description = f"{activity}: {len(ended)} of {len(jobs)} {units} done"
+                bars.update(whole, completed=sum(shares.values()), description=description)
 
-    with progress_bars() as bars:
-        whole = bars.add_task(f"Starting the first {what}", total=len(jobs))
+    def noted() -> Iterator[Outcome[AnyJob]]:
+        for job, failure in outcomes:
+            ended.add(job)
+            yield job, failure
+
+    with progress_bars() as bars, closing(executor.run(jobs)) as outcomes:
+        whole = bars.add_task(f"Starting the first {units}", total=len(jobs))
         poller = threading.Thread(target=poll, daemon=True)
         poller.start()
         try:
-            yield ended
+            yield noted()
         finally:
             stop.set()
             poller.join()

@@ -8,6 +8,9 @@ from escbench.execution.jobs import Slot
 
 class Runnable(Protocol):
     @property
+    def title(self) -> str: ...
+
+    @property
     def threads(self) -> int: ...
 
     @property
@@ -15,11 +18,15 @@ class Runnable(Protocol):
 
     @property
     def wave(self) -> str:
-        """Neighbours that agree in it may share a GPU."""
+        """Consecutive jobs with the same value may share a GPU."""
 
     @property
     def log(self) -> Path:
         """Where an unexpected error is written."""
+
+    @property
+    def progress_file(self) -> Path:
+        """Holds the share that is done. A file works for a worker on any node."""
 
     @property
     def is_done(self) -> bool: ...

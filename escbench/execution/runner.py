@@ -13,9 +13,10 @@ from escbench.execution.jobs import FitJob, Job, ScoreJob
 from escbench.execution.local import InProcess, Workers
 from escbench.execution.planned import Planned
 from escbench.execution.planner import Planner
-from escbench.execution.progress import show_progress
+from escbench.execution.progress import running
 from escbench.execution.request import Request, Resources
 from escbench.execution.slurm.cluster import Cluster
+from escbench.execution.worker import Failure
 from escbench.folders import Folders
 from escbench.models.vetting import vet
 from escbench.registry.discovery import Registry
@@ -106,19 +107,18 @@ class Runner:
     def _execute(self, jobs: Sequence[Job], failures: Failures) -> None:
         for run in {job.run for job in jobs}:
             run.record_response()
-        with show_progress(jobs) as ended, closing(self.executor.run(jobs)) as outcomes:
+        with running(jobs, self.executor, "Training", "folds") as outcomes:
             for job, failure in outcomes:
-                ended.add(job)
                 if fold := job.run.finished_fold(job.fold):
                     score = "done" if fold.accuracy is None else f"{fold.accuracy:.2%}"
                     say(f"{job.title}: {score}")
                     if failure:  # in a logger, after the fold was stored
                         say(failure.message)
                     self._store.save(job.run.stored_as.result())
+                    return_freed_memory()  # what indexing took, since workers still need it
                 else:
                     say(f"{job.title}: failed")
-                    reason = failure.message if failure else "Its result file is missing."
-                    failures.setdefault(job.run.id, f"{job.title}: {reason}")
+                    note_failed(job, failure, failures)
 
     def _finish(self, planned: Sequence[Planned]) -> list[Run]:
         """Store the runs, with a latency for each that has none."""
@@ -128,23 +128,26 @@ class Runner:
         return [_with_folds(runs[each.id], each.folds) for each in planned]
 
     def _timed(self, runs: Sequence[Run]) -> list[Run]:
-        """Those that got a latency. The earlier runs of their networks take it too."""
+        """Store a latency with these runs and all others of their networks, and return them all."""
         local = latency.local_runs_like(runs, self._store)
         figures = self.executor.measure(runs, local, self.registry)
-        for network, figure in figures.items():
-            latency.give_figure(figure, local[network], self._store)
-        timed = [
-            self._store.save(run.model_copy(update={"latencies": [found]}))
-            for run in runs
-            if (found := figures.get(latency.network_id(run)))
+        slowed = {network for network, figure in figures.items() if figure.busy}
+        if ids := " ".join(run.id[:8] for run in runs if latency.network_id(run) in slowed):
+            say(f"The machine was busy. For a truer latency, later: escbench measure {ids}")
+        return [
+            run
+            for network, figure in figures.items()
+            for run in latency.give_figure(figure, local[network], self._store)
         ]
-        if busy := " ".join(run.id[:8] for run in timed if run.latencies[0].busy):
-            say(f"The machine was busy. For a truer latency, later: escbench measure {busy}")
-        return timed
 
 
 def _with_folds(run: Run, numbers: list[int]) -> Run:
     return run.model_copy(update={"folds": [fold for fold in run.folds if fold.fold in numbers]})
+
+
+def note_failed(job: Job, failure: Failure | None, failures: Failures) -> None:
+    reason = failure.message if failure else "Its result file is missing."
+    failures.setdefault(job.run.id, f"{job.title}: {reason}")
 
 
 @contextmanager

@@ -38,6 +38,10 @@ class EvaluatedFold(Predictions):
     fold: Integer
     training: str  # see `training_of`
 
+    @classmethod
+    def of(cls, trained: Fold, predictions: Predictions) -> Self:
+        return cls(fold=trained.fold, training=training_of(trained), **predictions_in(predictions))
+
 
 class RunEvaluation(Stored):
     """One run under one condition on one dataset."""
@@ -74,10 +78,7 @@ class RunEvaluation(Stored):
     @classmethod
     def as_stored(cls, run: Run) -> Self:
         """The predictions that the run itself holds."""
-        folds = [
-            EvaluatedFold(fold=fold.fold, training=training_of(fold), **predictions_in(fold))
-            for fold in run.folds
-        ]
+        folds = [EvaluatedFold.of(fold, fold) for fold in run.folds]
         return cls(run=run.id, condition=None, dataset=None, core=run.settings.core, folds=folds)
 
     def of_folds(self, run: Run) -> Self | None:

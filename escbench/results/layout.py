@@ -40,6 +40,9 @@ class RunFiles:
         """The folder of an unfinished fold's checkpoint and progress."""
         return self.folder / f"fold-{fold}.unfinished"
 
+    def progress(self, fold: int) -> Path:
+        return self.scratch(fold) / "progress"
+
     def lock(self, fold: int) -> Path:
         return self.folder / f"fold-{fold}.lock"
 

@@ -68,13 +68,13 @@ class Store:
             self.listing()
         return added
 
-    def runs(self) -> list[Run]:
-        """Every run, local and imported, the oldest first."""
-        return self._load(self.listing())
+    def runs(self, wanted: Callable[[Indexed], bool] = lambda _: True) -> list[Run]:
+        """The runs, local and imported, the oldest first. Only the `wanted` files are read."""
+        return self._load(list(filter(wanted, self.listing())))
 
     def of_design(self, design: str) -> list[Run]:
         """The runs, local and imported, that differ at most in their seed and their behaviour."""
-        return self._load([each for each in self.listing() if each.design == design])
+        return self.runs(lambda each: each.design == design)
 
     def find(self, text: str) -> Run:
         """The run that an id, a unique prefix of one, or an unambiguous name selects."""

@@ -1,5 +1,6 @@
 """Worker processes."""
 
+import importlib
 import os
 
 from escbench.collector import collect_recent
@@ -14,6 +15,12 @@ def test_a_worker_that_grows_between_jobs_is_kept():
         first = pool.submit(os.getpid).result()
         pool.submit(exec, GROW).result()
         assert pool.submit(os.getpid).result() == first
+
+
+def test_joblibs_copy_of_loky_starts_no_worker():
+    importlib.import_module("joblib.externals.loky.backend.context")
+    with new_process() as pool:
+        assert "joblib" not in pool.submit(eval, "' '.join(__import__('sys').orig_argv)").result()
 
 
 def test_a_worker_frees_a_jobs_cycles_before_the_next():

@@ -92,10 +92,10 @@ class TrialJob(Job):
 
     def perform(self, pipeline: Pipeline, examples: Partition, slot: Slot) -> None:
         assert examples.scored is not None
-        journal, meter = Journal.resume(self.run.files.scratch(self.fold)), Meter(*slot)
+        journal = Journal.resume(self.run.files.scratch(self.fold))
+        meter = Meter(*slot, journal.seconds)
         classifier = self.untrained(pipeline)
         pruner = _Pruner(self.run, self.fold, classifier, examples.scored, journal, meter)
-        earlier_seconds = journal.seconds
         try:
             classifier.fit(examples.train, self.training(examples, slot, pruner))
             outcome = {"state": "complete", **_scores(classifier, examples.scored)}
@@ -107,8 +107,7 @@ class TrialJob(Job):
             if shared or isinstance(error, OSError) or is_out_of_memory(error):
                 raise
             outcome = {"state": "failed", "error": describe(error)}
-        seconds = round(earlier_seconds + meter.seconds(), 3)
-        self.run.ticket.end(checks=pruner.checks(), seconds=seconds, **outcome)
+        self.run.ticket.end(checks=pruner.checks(), seconds=meter.seconds(), **outcome)
 
 
 class _Pruned(Exception):

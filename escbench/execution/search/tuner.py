@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,8 +13,8 @@ from escbench.digest import digest
 from escbench.errors import UserError, describe
 from escbench.execution.jobs import Job
 from escbench.execution.planned import Planned
-from escbench.execution.progress import show_progress
-from escbench.execution.runner import Failures, Runner, noting
+from escbench.execution.progress import running
+from escbench.execution.runner import Failures, Runner, note_failed, noting
 from escbench.execution.search.plan import SearchPlanner, Tuned
 from escbench.execution.search.trial import Ticket, TrialJob, TrialRun
 from escbench.files import write_atomically
@@ -73,8 +73,8 @@ class Tuner(Runner):
                 locks.enter_context(filelock.FileLock(search.run.files.lock(search.fold)))
                 search.run.record_response()
             pending = [s for s in searches.values() if not s.run.finished_fold(s.fold)]
-            while running := [s for s in pending if not (s.conclusion() or s.run.id in failures)]:
-                self._round(running, failures)
+            while going := [s for s in pending if not (s.conclusion() or s.run.id in failures)]:
+                self._round(going, failures)
                 self._forget_features(cached_before)
         jobs = []
         for search in pending:
@@ -89,7 +89,7 @@ class Tuner(Runner):
         from escbench.execution.search import rounds  # which imports Optuna
 
         tickets: dict[FoldSearch, list[Ticket]] = {}
-        jobs: list[Job] = []
+        jobs: list[TrialJob] = []
         for search in searches:
             with noting(failures, search.title, search.run.id):
                 drawn = rounds.next_round(search.run.space, search.trials, search.run.seed)
@@ -132,20 +132,18 @@ class Tuner(Runner):
             ticket.end(state="failed", error=describe(error))
             return None
 
-    def _run_trials(self, jobs: Sequence[Job], failures: Failures) -> None:
+    def _run_trials(self, jobs: Sequence[TrialJob], failures: Failures) -> None:
         """A trial that exhausts or crashes its worker loses. Other trouble stops its run."""
         if not jobs:
             return
-        with show_progress(jobs, "trials") as ended, closing(self.executor.run(jobs)) as outcomes:
+        with running(jobs, self.executor, "Training", "trials") as outcomes:
             for job, failure in outcomes:
-                ended.add(job)
                 if job.is_done:
                     continue
-                if failure and failure.crowded and isinstance(job, TrialJob):
+                if failure and failure.crowded:
                     job.run.ticket.end(state="failed", error=failure.message)
                 else:
-                    reason = failure.message if failure else "Its result file is missing."
-                    failures.setdefault(job.run.id, f"{job.title}: {reason}")
+                    note_failed(job, failure, failures)
 
 
 def _standing(search: FoldSearch) -> str:
