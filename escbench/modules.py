@@ -2,17 +2,24 @@
 
 import importlib
 import pkgutil
+from collections.abc import Sequence
 from typing import Any
 
+from escbench.errors import UserError
 
-def module_names(package: str) -> list[str]:
+
+def module_names(package: str, first: str) -> list[str]:
     """The package's public modules, with dashes for underscores. None of them is imported."""
     modules = pkgutil.iter_modules(importlib.import_module(package).__path__)
-    return [each.name.replace("_", "-") for each in modules if not each.name.startswith("_")]
+    names = [each.name.replace("_", "-") for each in modules if not each.name.startswith("_")]
+    return sorted(names, key=lambda name: name != first)
 
 
-def class_in(package: str, name: str, base: type) -> Any:
+def class_in(package: str, name: str, base: type, known: Sequence[str]) -> Any:
     """The one subclass of `base` that the module of this name defines."""
+    if name not in known:
+        kind = base.__name__.lower()
+        raise UserError(f"There is no {kind} {name!r}. Choose one of: {', '.join(known)}.")
     module = importlib.import_module(f"{package}.{name.replace('-', '_')}")
     (found,) = (
         each

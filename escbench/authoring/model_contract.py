@@ -10,6 +10,7 @@ from torch import Tensor
 from escbench.authoring import sounds
 from escbench.authoring.clauses import Clause, require
 from escbench.data.feature import Samples
+from escbench.data.naming import some
 from escbench.data.views import MAIN, WAVEFORM
 from escbench.errors import UserError
 from escbench.models import vetting
@@ -34,12 +35,11 @@ class ModelContract:
         registry: Registry,
         classes: int,
         model: str,
-        features: str | None = None,
         attention: str | None = None,
         recipe: str | None = None,
     ) -> None:
         self.registry, self.classes = registry, classes
-        self.names, self.recipe_name = (model, features, attention), recipe
+        self.model_name, self.attention_name, self.recipe_name = model, attention, recipe
         self.reached: set[str] = set()  # the weights that had a gradient
 
     def clauses(self) -> list[Clause]:
@@ -77,7 +77,9 @@ class ModelContract:
 
     @cached_property
     def pipeline(self) -> Pipeline:
-        return Pipeline.select(self.registry, sounds.SECONDS, *self.names)
+        return Pipeline.select(
+            self.registry, sounds.SECONDS, self.model_name, attention=self.attention_name
+        )
 
     def shapes(self) -> None:
         self.classifier = self._new(seed=0)
@@ -92,13 +94,13 @@ class ModelContract:
         broken = [name for name, each in weights.items() if not each.isfinite().all()]
         require(
             not broken,
-            f"The gradient of {_some(broken)} is not finite. Square roots, norms and deviations "
+            f"The gradient of {some(broken)} is not finite. Square roots, norms and deviations "
             "have none at zero, which silence gives them: add a small constant.",
         )
         unused = [name for name in weights if name not in self.reached]
         require(
             not unused,
-            f"No gradient reaches {_some(unused)}. Use that in `forward` without detaching it, "
+            f"No gradient reaches {some(unused)}. Use that in `forward` without detaching it, "
             "remove it, or freeze it with `requires_grad_(False)`.",
         )
 
@@ -206,7 +208,3 @@ def _are_probabilities(rows: Tensor) -> bool:
 
 def _close(one: Tensor, other: Tensor) -> bool:
     return torch.allclose(one, other, rtol=1e-3, atol=1e-20)  # relative, for a model that is sure
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)

@@ -10,13 +10,14 @@ import click
 import escbench
 from escbench import protocols
 from escbench.cli import _options
-from escbench.cli._training import RECIPE_HELP, Command, resource_options
+from escbench.cli._training import RECIPE_HELP, resource_options
 from escbench.report.wording import duration, plural
 from escbench.results.portable import printable
 
 _USUAL_FOLDS = 5
 _PLAN = ("id", "entry", "title", "command", "folds", "pending", "trainings")
-_OPTIONS = [
+
+grid_options = _options.combined(
     click.option("--model", multiple=True, required=True, help="A name, or name[option=value]."),
     click.option(
         "--dataset", multiple=True, required=True, help="A name, a folder or a CSV manifest."
@@ -34,13 +35,7 @@ _OPTIONS = [
     resource_options,
     click.option("--dry-run", is_flag=True, help="Show the plan and train nothing."),
     _options.as_json,
-]
-
-
-def grid_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 def carry_out(
@@ -52,7 +47,8 @@ def carry_out(
     from escbench.workflows.runs import with_estimate
 
     if dry_run:
-        return show_plan(escbench.plan, arguments, as_json)
+        show_plan(escbench.plan, arguments, as_json)
+        return
     try:
         with _options.plugins_aside(), starting_early(_expected_workers(**arguments)):
             runs = getattr(escbench, workflow)(**arguments)
@@ -61,11 +57,12 @@ def carry_out(
             print_runs(failed.finished, as_json)
         raise
     print_summaries([with_estimate(summary(run), arguments["home"]) for run in runs], as_json)
-    return None if as_json else _print_choices(runs)
+    if not as_json:
+        _print_choices(runs)
 
 
 def _expected_workers(executor: str, device: str, workers: int | None, **others: Any) -> int:
-    """A guess from the flags alone. Those that turn out to be too many are ended."""
+    """How many workers to start early, guessed from the flags. Unused ones are ended later."""
     if executor != "local":
         return 0
     folds = len(others["folds"] or ()) or _USUAL_FOLDS
@@ -85,8 +82,9 @@ def show_plan(
         seconds = escbench.training_seconds(plan, **setup)
     if as_json:
         runs = [{key: getattr(run, key) for key in _PLAN} for run in plan]
-        return _options.print_json([r | {"seconds": s} for r, s in zip(runs, seconds, strict=True)])
-    return _print_plan(plan, seconds)
+        _options.print_json([r | {"seconds": s} for r, s in zip(runs, seconds, strict=True)])
+    else:
+        _print_plan(plan, seconds)
 
 
 def _print_plan(plan: list[escbench.Planned], seconds: list[float | None]) -> None:

@@ -2,12 +2,16 @@
 
 import json
 import sys
+from collections.abc import Callable
 from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
+from typing import Any
 
 import click
 
 from escbench.results import metrics
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -33,8 +37,19 @@ titles = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+def combined(*options: Decorator) -> Decorator:
+    """One decorator that adds these options, in this order."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
 def plugins_aside() -> AbstractContextManager[object]:
-    """Whatever a plugin prints is no result."""
+    """Send what plugins print to standard error, so that standard output holds only results."""
     return redirect_stdout(sys.stderr)
 
 

@@ -1,13 +1,8 @@
 """The options of every command that trains."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
-
 import click
 
 from escbench.cli import _options
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 def _numbers(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
@@ -24,20 +19,8 @@ def _pairs(context: click.Context, option: click.Parameter, texts: list[str]) ->
 
 
 RECIPE_HELP = "paper, standard or another recipe. [default: the model's own]"
-_OPTIONS = [
-    click.option("--epochs", type=int, help="Replace the recipe's number of epochs."),
-    click.option("--folds", callback=_numbers, metavar="1,2", help="Run these folds only."),
-    click.option(
-        "--seeds", callback=_numbers, default="0", metavar="0,1,2", help="One run for each."
-    ),
-    click.option(
-        "--precision",
-        type=click.Choice(["auto", "float32", "bf16", "float16"]),
-        default="auto",
-        help="Of training. auto takes bf16 where the hardware has it.",
-    ),
-]
-_EXECUTION_OPTIONS = [
+
+execution_options = _options.combined(
     _options.device,
     click.option(
         "--executor",
@@ -58,25 +41,19 @@ _EXECUTION_OPTIONS = [
     _options.data,
     _options.home,
     _options.cache,
-]
-
-
-def training_options(command: Command) -> Command:
-    """One recipe, and `resource_options`."""
-    return click.option("--recipe", help=RECIPE_HELP)(resource_options(command))
-
-
-def resource_options(command: Command) -> Command:
-    """How long, where and with which folders to train."""
-    return _with([*_OPTIONS, *_EXECUTION_OPTIONS], command)
-
-
-def execution_options(command: Command) -> Command:
-    """Where jobs run, and with which folders."""
-    return _with(_EXECUTION_OPTIONS, command)
-
-
-def _with(options: Sequence[Callable[[Command], Command]], command: Command) -> Command:
-    for option in reversed(options):
-        command = option(command)
-    return command
+)
+resource_options = _options.combined(
+    click.option("--epochs", type=int, help="Replace the recipe's number of epochs."),
+    click.option("--folds", callback=_numbers, metavar="1,2", help="Run these folds only."),
+    click.option(
+        "--seeds", callback=_numbers, default="0", metavar="0,1,2", help="One run for each."
+    ),
+    click.option(
+        "--precision",
+        type=click.Choice(["auto", "float32", "bf16", "float16"]),
+        default="auto",
+        help="Of training. auto takes bf16 where the hardware has it.",
+    ),
+    execution_options,
+)
+training_options = _options.combined(click.option("--recipe", help=RECIPE_HELP), resource_options)

@@ -18,6 +18,8 @@ from escbench.data.decoding.content import Unusable
 from escbench.data.decoding.decoders import MAX_HOURS, TOO_LONG, Block, decode
 from escbench.errors import UserError
 
+Cut = tuple[float, float | None]  # a start and an end in a file, in seconds; None is its end
+
 SUFFIXES = (
     *(".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".caf", ".wv", ".wma"),
     *(".m4a", ".aac", ".mp4", ".webm", ".weba", ".mka", ".amr", ".3gp", ".3gpp"),
@@ -29,8 +31,8 @@ _SIGNATURE = re.compile(
     re.S,
 )
 _HIGHEST_RATE = 2_000_000  # above any recorder's, so the header is damaged
-_CANCELLED = 0.1
-_ROUNDED_TIME = 0.01  # seconds by which the end of a span may pass the end of its file
+_CANCELLED = 0.1  # channels cancel if their mix peaks below this share of one channel's part in it
+_ROUNDED_TIME = 0.01  # seconds by which the end of a cut may pass the end of its file
 
 
 class BadAudio(UserError):
@@ -73,39 +75,36 @@ def stream(path: Path) -> Iterator[Stream]:
         yield Stream(first.rate, _mono_at(first.rate, chain([first], blocks)))
 
 
-def load(path: Path, rate: int, seconds: float | None = None) -> np.ndarray:
+def load_audio(path: Path, rate: int, seconds: float | None = None) -> np.ndarray:
     """Mono float32 at `rate`, cut or padded with zeros to `seconds` if that is given."""
     with stream(path) as source:
         return waveform(source, rate, seconds)
 
 
-load_audio = load  # its public name
-
-
 def cuts(
     path: Path,
     rate: int,
-    spans: Sequence[tuple[float, float | None]],
+    times: Sequence[Cut],
     seconds: float | None = None,
 ) -> Iterator[np.ndarray]:
-    """For each span of a file, what `load` would give for a file of just those samples.
+    """For each cut of a file, what `load_audio` would give for a file of just those samples.
 
-    A span is a start and an end in seconds; an end of None is the file's. Spans are sorted by
-    start, and may overlap. The file is decoded once, and only the current span is kept in memory.
+    The cuts are sorted by their start, and may overlap. The file is decoded once, and only the
+    current cut is kept in memory.
     """
-    if any(later[0] < earlier[0] for earlier, later in pairwise(spans)):
-        raise ValueError("Spans must be sorted by start.")
+    if any(later[0] < earlier[0] for earlier, later in pairwise(times)):
+        raise ValueError("Cuts must be sorted by start.")
     with stream(path) as source:
         cursor = Cursor(source.blocks)
-        for start, end in spans:
+        for start, end in times:
             first = round(start * source.rate)
             last = None if end is None else max(first + 1, round(end * source.rate))
             pieces = cursor.between(first, last)
             duration = cursor.decoded / source.rate
             if not pieces or (end or 0) > duration + _ROUNDED_TIME:
-                span = f"from {start:g} s" + ("" if end is None else f" to {end:g} s")
+                when = f"from {start:g} s" + ("" if end is None else f" to {end:g} s")
                 raise BadAudio(
-                    path, f"ends at {duration:g} s, so it has no clip {span}. Correct the times"
+                    path, f"ends at {duration:g} s, so it has no clip {when}. Correct the times"
                 )
             yield waveform(Stream(source.rate, iter(pieces)), rate, seconds)
 
@@ -132,7 +131,7 @@ class Cursor:
 
 
 def waveform(source: Stream, rate: int, seconds: float | None) -> np.ndarray:
-    """What `load` gives for a file of these samples."""
+    """What `load_audio` gives for a file of these samples."""
     blocks = source.blocks
     if seconds is not None:  # set before resampling, so that it leaves no trace of what was cut
         blocks = _lasting(blocks, max(1, round(seconds * source.rate)))
@@ -173,8 +172,8 @@ def _sized(wave: np.ndarray, length: int) -> np.ndarray:
     return wave[:length] if len(wave) >= length else np.pad(wave, (0, length - len(wave)))
 
 
-def describe(path: Path, listen: Callable[[np.ndarray, int], None] | None = None) -> Sound:
-    """`listen` is given each mono block and its rate, so that it needs no pass of its own."""
+def sound_of(path: Path, listen: Callable[[np.ndarray, int], None] | None = None) -> Sound:
+    """Decode a whole file. `listen` gets each mono block and its rate, saving it a second pass."""
     with closing(_blocks(path)) as blocks:
         first = next(blocks)
         samples, seconds, peak, mono_peak = xxhash.xxh3_128(seed=first.rate), Fraction(), 0.0, 0.0

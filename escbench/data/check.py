@@ -11,7 +11,7 @@ from escbench.data.folds import Overlap, alike, connected
 from escbench.data.naming import some
 from escbench.data.options import DatasetOptions
 from escbench.data.shared_audio import Link
-from escbench.data.survey import Facts
+from escbench.data.survey import FileFacts
 from escbench.results.dataset_record import DatasetRecord, Side
 
 
@@ -40,10 +40,10 @@ class DataCheck:
         return not self.bad_files and not self.cure
 
 
-def check(
+def report_on(
     record: DatasetRecord,
     clips: Sequence[Clip],
-    facts: Sequence[Facts],
+    facts: Sequence[FileFacts],
     links: Sequence[Link],
     notes: Sequence[str],
     options: DatasetOptions,
@@ -98,7 +98,7 @@ def check(
     )
 
 
-def clip_lengths(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[float]:
+def clip_lengths(clips: Sequence[Clip], facts: Sequence[FileFacts]) -> list[float]:
     """In seconds, of the clips that were decoded. It is never empty."""
     return [
         min(clip.end or each.sound.seconds, each.sound.seconds) - clip.start
@@ -119,7 +119,7 @@ def _summary(record: DatasetRecord) -> str:
 
 
 def _overlaps(
-    clips: Sequence[Clip], facts: Sequence[Facts], links: Sequence[Link], official: bool
+    clips: Sequence[Clip], facts: Sequence[FileFacts], links: Sequence[Link], official: bool
 ) -> tuple[list[Overlap], list[Overlap], list[Overlap]]:
     """The leaks, the other recordings that span folds, and the other clips that share audio."""
 
@@ -167,7 +167,7 @@ def _class_notes(counts: dict[str, dict[int | str, int]]) -> list[str]:
     return notes + ([f"{subjects[1]}: {some(sparse)}."] if sparse else [])
 
 
-def _sound_notes(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[str]:
+def _sound_notes(clips: Sequence[Clip], facts: Sequence[FileFacts]) -> list[str]:
     sounds = [(clip.id, each.sound) for clip, each in zip(clips, facts, strict=True) if each.sound]
     notes = []
     if silent := [id for id, sound in sounds if sound.silent]:

@@ -4,11 +4,12 @@ import difflib
 import re
 from collections.abc import Sequence
 
-from escbench.data.naming import plain, some
+from escbench.data.naming import some
 from escbench.data.options import COLUMNS, DatasetOptions
+from escbench.data.sheets import Sheet, names_audio
 from escbench.data.sides import side_word
-from escbench.data.tables import Sheet, names_audio
 from escbench.errors import UserError
+from escbench.results.portable import normalised
 
 # The usual headings, the best first. Letter case, spaces and punctuation make no difference.
 HEADINGS = {
@@ -36,14 +37,14 @@ def required(name: str) -> list[str]:
 
 
 def wanted(name: str, options: DatasetOptions) -> list[str]:
-    """The headings that column `name` may have, in plain form."""
+    """The headings that column `name` may have, normalised."""
     given = options.values.get(name)
-    return list(map(plain, [given] if given else HEADINGS[name].split()))
+    return list(map(normalised, [given] if given else HEADINGS[name].split()))
 
 
 def find_columns(table: Sheet, options: DatasetOptions) -> dict[str, int]:
     """The index of each column that is there: by an option, or else by its usual headings."""
-    headings = list(map(plain, table.header))
+    headings = list(map(normalised, table.header))
     off = {name for name, value in options.values.items() if value.lower() == "none"}
     if off & {"start", "end"}:
         off |= {"start", "end"}
@@ -72,7 +73,7 @@ def _apply_conventions(
     table: Sheet, columns: dict[str, int], off: set[str], options: DatasetOptions
 ) -> None:
     """What some headings mean depends on the rest of the table."""
-    index = {plain(heading): number for number, heading in enumerate(table.header)}
+    index = {normalised(heading): number for number, heading in enumerate(table.header)}
     if "scenelabel" in index and "identifier" in index and "group" not in off:
         columns.setdefault("group", index["identifier"])  # DCASE's name for the location
     if "slicefilename" in index and "start" not in options.values:
@@ -105,7 +106,7 @@ def _refuse_overlooked(
         name: heading
         for name in ("fold", "group", "start", "end")
         for heading in reversed(unused)
-        if name not in columns and name not in off and _resembles(plain(heading), name)
+        if name not in columns and name not in off and _resembles(normalised(heading), name)
     }
     if not {"start", "end"} <= {*close, *columns}:  # one alone is rarely a time: `endangered`
         close = {name: heading for name, heading in close.items() if name in ("fold", "group")}

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from escbench.data import audio
+from escbench.data.audio import Cut
 from escbench.results.dataset_record import DatasetRecord, FoldOrigin
 
-Cut = tuple[float, float | None]  # a start and an end in a file, in seconds; None is its end
 WHOLE: Cut = (0.0, None)
 
 
@@ -83,7 +83,7 @@ class Corpus:
     def waveform(self, clip: int, rate: int) -> np.ndarray:
         """One clip, as `waveforms` gives it."""
         if not self.cuts or self.cuts[clip] == WHOLE:
-            return audio.load(self.paths[clip], rate, self.clip_seconds)
+            return audio.load_audio(self.paths[clip], rate, self.clip_seconds)
         [waveform] = self._one_pass([clip], rate)
         return waveform
 

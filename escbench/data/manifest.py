@@ -7,14 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from escbench.data import columns as headings
-from escbench.data.audio import SUFFIXES
+from escbench.data.audio import SUFFIXES, Cut
 from escbench.data.columns import RAVEN_SUFFIX, find_columns, folds_in, seconds_in
-from escbench.data.dataset import WHOLE, Clip, Cut, Dataset
-from escbench.data.naming import named_by_file, plain, some, tidy, visible
+from escbench.data.dataset import WHOLE, Clip, Dataset
+from escbench.data.naming import named_by_file, some, tidy, visible
 from escbench.data.options import DatasetOptions
+from escbench.data.sheets import Sheet, names_audio, read_sheet
 from escbench.data.sides import side_word, split_level
-from escbench.data.tables import Sheet, names_audio, read_table
 from escbench.errors import UserError
+from escbench.results.portable import normalised
 
 _AUDIO_FOLDER = re.compile(r"audio|wav|clip|sound|recording")
 _SAMPLED = 20  # rows by which a folder is judged to hold a manifest's audio
@@ -54,7 +55,7 @@ def manifests_in(folder: Path, options: DatasetOptions) -> list[Path]:
 def _labels_its_folder(file: Path, options: DatasetOptions) -> bool:
     with file.open("rb") as content:
         first = content.readline(1 << 16).decode(errors="replace")
-    cells = set(map(plain, re.split(r"[,;:\t]", first)))
+    cells = set(map(normalised, re.split(r"[,;:\t]", first)))
     is_theirs = "file_name" in first or file.name.endswith(RAVEN_SUFFIX)
     return is_theirs and not cells.isdisjoint(headings.wanted("label", options))
 
@@ -63,9 +64,9 @@ def _table(file: Path, options: DatasetOptions) -> Sheet:
     needed = [headings.wanted(name, options) for name in headings.required(file.name)]
 
     def is_header(cells: list[str]) -> bool:
-        return all(set(map(plain, cells)).intersection(each) for each in needed)
+        return all(set(map(normalised, cells)).intersection(each) for each in needed)
 
-    return read_table(file, is_header)
+    return read_sheet(file, is_header)
 
 
 def _clips(table: Sheet, options: DatasetOptions, notes: list[str]) -> list[Clip]:
@@ -149,7 +150,7 @@ def _cuts_in(table: Sheet, columns: dict[str, int], options: DatasetOptions) -> 
 def _distinct_rows(
     table: Sheet, paths: list[str], cuts: list[Cut], labels: list[str]
 ) -> Iterator[int]:
-    has_views = "view" in map(plain, table.header)  # Raven lists a selection once for each
+    has_views = "view" in map(normalised, table.header)  # Raven lists a selection once for each
     rows: dict[tuple[str, Cut], int] = {}
     for row, clip in enumerate(zip(paths, cuts, strict=True)):
         first = rows.setdefault(clip, row)

@@ -27,11 +27,6 @@ def visible(text: str) -> str:
     return re.sub(r"\s", " ", tidy(_FILLERS.sub("", "".join(shown))))
 
 
-def plain(text: str) -> str:
-    """Only the letters and digits, in lower case: `File name` and `file_name` are one heading."""
-    return re.sub(r"[\W_]+", "", text.casefold())
-
-
 def without_folders(text: str) -> str:
     """The last part of a local path. Any other text is left as it is."""
     return PureWindowsPath(text).name if is_local_path(text) else text

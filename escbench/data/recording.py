@@ -39,7 +39,7 @@ class Excerpt(NamedTuple):
         return sum(map(len, self.pieces)) / self.rate
 
     def waveform(self, rate: int, seconds: float | None) -> np.ndarray:
-        """What `audio.load` gives for a file of just these samples."""
+        """What `audio.load_audio` gives for a file of just these samples."""
         return audio.waveform(Stream(self.rate, iter(self.pieces)), rate, seconds)
 
 

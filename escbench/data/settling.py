@@ -6,13 +6,14 @@ from pathlib import Path
 from statistics import median
 
 from escbench.data import folds
-from escbench.data.check import DataCheck, check, clip_lengths
-from escbench.data.dataset import WHOLE, Clip, Corpus, Cut, Dataset
+from escbench.data.audio import Cut
+from escbench.data.check import DataCheck, clip_lengths, report_on
+from escbench.data.dataset import WHOLE, Clip, Corpus, Dataset
 from escbench.data.naming import some
 from escbench.data.options import DatasetOptions
 from escbench.data.recording_names import named_recordings
 from escbench.data.shared_audio import Link, shared_audio
-from escbench.data.survey import Facts, survey
+from escbench.data.survey import FileFacts, survey
 from escbench.digest import digest
 from escbench.errors import UserError
 from escbench.results.dataset_record import DatasetRecord
@@ -34,7 +35,7 @@ def settle(
     """Every file is decoded, unless `thorough` is off and the clips have their `fingerprint`."""
     clips, notes = list(dataset.clips), list(dataset.notes)
     record = _as_listed(dataset, name, title, official=bool(fingerprint))
-    is_divided = bool(clips[0].split) or clips[0].fold is not None
+    is_divided = _is_divided(dataset)
     is_published = is_divided and record.fingerprint == fingerprint
     decode = thorough or not (is_published and dataset.duration)
     facts = survey([clip.path for clip in clips], cache, decode)
@@ -62,7 +63,7 @@ def settle(
             f"{record.fingerprint}, not {fingerprint}. Restore it, or give the path of a "
             "CSV manifest that lists the clips, to use them as your own data."
         )
-    report = check(record, clips, facts, links, notes, options)
+    report = report_on(record, clips, facts, links, notes, options)
     corpus = Corpus(
         record=record.model_copy(update={"leaks": bool(report.leaks)}),
         paths=[clip.path for clip in clips],
@@ -74,12 +75,16 @@ def settle(
     return corpus, report
 
 
+def _is_divided(dataset: Dataset) -> bool:
+    """Whether it came with folds or a fixed split. Either all clips have a place, or none has."""
+    first = dataset.clips[0]
+    return bool(first.split) or first.fold is not None
+
+
 def _as_listed(dataset: Dataset, name: str, title: str, official: bool) -> DatasetRecord:
     """The record as far as it is known without the audio."""
     clips = dataset.clips
-    made_up = dataset.fold_origin == "generated" or not (
-        clips[0].split or clips[0].fold is not None
-    )
+    made_up = dataset.fold_origin == "generated" or not _is_divided(dataset)
     index = {label: number for number, label in enumerate(dataset.classes)}
     return DatasetRecord(
         name=name,
@@ -97,7 +102,7 @@ def _as_listed(dataset: Dataset, name: str, title: str, official: bool) -> Datas
     )
 
 
-def _content(clip: Clip, file: Facts, is_published: bool) -> object:
+def _content(clip: Clip, file: FileFacts, is_published: bool) -> object:
     """What identifies a clip's audio: its file's bytes, and how much of an odd file was read."""
     audio = file.content
     if file.sound and not file.sound.plain and not is_published:  # which is not always decoded
@@ -145,7 +150,7 @@ def _recordings(
     return folds.recordings(clips, [*links, *folds.alike(names)]), not unplaced
 
 
-def _with_cut_checked(clip: Clip, file: Facts) -> Facts:
+def _with_cut_checked(clip: Clip, file: FileFacts) -> FileFacts:
     if not file.sound or clip.cut == WHOLE:
         return file
     seconds = file.sound.seconds
@@ -158,6 +163,6 @@ def _with_cut_checked(clip: Clip, file: Facts) -> Facts:
     return replace(file, fault=fault)
 
 
-def _cut(clip: Clip, file: Facts) -> Cut:
+def _cut(clip: Clip, file: FileFacts) -> Cut:
     reaches_the_end = file.sound and clip.end and clip.end >= file.sound.seconds
     return clip.start, None if reaches_the_end else clip.end

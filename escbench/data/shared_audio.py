@@ -8,7 +8,7 @@ import numpy as np
 
 from escbench.data.dataset import WHOLE, Clip
 from escbench.data.landmarks import LANDMARK
-from escbench.data.survey import Facts
+from escbench.data.survey import FileFacts
 
 Link = tuple[int, int]  # the indices of two clips
 
@@ -16,7 +16,7 @@ _TOUCHING = 1e-6  # seconds; cuts that only meet share nothing
 _BUCKETS = 4_194_301  # a prime, since the low bits of digests are often alike
 
 
-def shared_audio(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[Link]:
+def shared_audio(clips: Sequence[Clip], facts: Sequence[FileFacts]) -> list[Link]:
     """Pairs that share audio: not all of them, but enough to connect whatever does.
 
     The pairs within one label also connect all that shares audio under that label.
@@ -25,7 +25,7 @@ def shared_audio(clips: Sequence[Clip], facts: Sequence[Facts]) -> list[Link]:
     return sorted(links)
 
 
-def _identical(clips: Sequence[Clip], facts: Sequence[Facts]) -> Iterator[Link]:
+def _identical(clips: Sequence[Clip], facts: Sequence[FileFacts]) -> Iterator[Link]:
     """This also finds copies of what is too short or too regular to have landmarks."""
     first: dict[object, int] = {}
     for index, (clip, file) in enumerate(zip(clips, facts, strict=True)):
@@ -49,7 +49,7 @@ def _overlapping(clips: Sequence[Clip]) -> Iterator[Link]:
             furthest[key] = max((end, earlier), (clip.end or math.inf, index))
 
 
-def _by_landmarks(clips: Sequence[Clip], facts: Sequence[Facts]) -> Iterator[Link]:
+def _by_landmarks(clips: Sequence[Clip], facts: Sequence[FileFacts]) -> Iterator[Link]:
     order = np.array(sorted(range(len(clips)), key=lambda index: clips[index].label))
     marks = [_within(clips[index], facts[index]) for index in order]
     digests = np.frombuffer(b"".join(marks), LANDMARK)["digest"].copy()
@@ -66,7 +66,7 @@ def _by_landmarks(clips: Sequence[Clip], facts: Sequence[Facts]) -> Iterator[Lin
         yield divmod(pair, len(clips))
 
 
-def _within(clip: Clip, file: Facts) -> bytes:
+def _within(clip: Clip, file: FileFacts) -> bytes:
     if file.fault:
         return b""
     if clip.cut == WHOLE:

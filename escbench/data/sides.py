@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from escbench.data.naming import plain, some
+from escbench.data.naming import some
 from escbench.errors import UserError
 from escbench.results.dataset_record import Side
+from escbench.results.portable import normalised
 
 _FILLER = r"(?:set|data|dataset|audio|clips?|files?|wavs?|sounds?|samples?|split)?"
 _WORD = re.compile(
@@ -21,13 +22,13 @@ _FOLD = re.compile(r"(?:fold|split)(\d{1,9})")
 @lru_cache(maxsize=4096)
 def side_word(text: str) -> str:
     """What `Train_clips` and its like mean: train, validation, test, dev, eval, or nothing."""
-    match = _WORD.fullmatch(plain(text))
+    match = _WORD.fullmatch(normalised(text))
     return match.lastgroup or "" if match else ""
 
 
 def fold_number(folder: str) -> int | None:
     """The number of a folder named like `fold3`."""
-    return int(match[1]) if (match := _FOLD.fullmatch(plain(folder))) else None
+    return int(match[1]) if (match := _FOLD.fullmatch(normalised(folder))) else None
 
 
 def read_sides(names: Collection[str], dataset: str) -> dict[str, Side]:

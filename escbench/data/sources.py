@@ -24,7 +24,7 @@ def locate(text: str, may_be_name: bool, registry: Registry) -> tuple[Path | Non
     A plugin's name wins over a folder of that name, which `./name` selects.
     """
     name = text.partition("[")[0].strip()
-    is_plugin = may_be_name and any(each.name == name for each in registry.components("dataset"))
+    is_plugin = may_be_name and registry.named("dataset", name)
     if (path := _existing(text)) and not (is_plugin and "[" not in text):
         return path, DatasetOptions(text)
     if not is_plugin and text.rstrip().endswith("]"):

@@ -27,17 +27,17 @@ _BATCH = 16
 
 
 @dataclass(frozen=True)
-class Facts:
+class FileFacts:
     content: str = ""  # digest of the file's bytes
     sound: Sound | None = None  # if it was decoded
     fault: str = ""
     landmarks: bytes = b""  # if it was decoded
 
 
-Memo = dict[str, tuple[str, Facts]]  # by path: the file's stamp, and its facts
+Memo = dict[str, tuple[str, FileFacts]]  # by path: the file's stamp, and its facts
 
 
-def survey(paths: Sequence[Path], cache: Path, decode: bool) -> list[Facts]:
+def survey(paths: Sequence[Path], cache: Path, decode: bool) -> list[FileFacts]:
     """One item a path. Without `decode`, files are only hashed."""
     sources = [Path(audio.__file__), Path(landmarks.__file__)]
     decoder = digest_files([*sources, *sorted(Path(decoding.__file__).parent.glob("*.py"))])
@@ -55,7 +55,7 @@ def survey(paths: Sequence[Path], cache: Path, decode: bool) -> list[Facts]:
         _remember(file, memo)
     found = [memo[str(path)][1] for path in paths]
     # What an earlier, deeper survey happened to find must not change the answer.
-    return found if decode else [Facts(each.content, fault=each.fault) for each in found]
+    return found if decode else [FileFacts(each.content, fault=each.fault) for each in found]
 
 
 def _stamp(path: Path) -> str:
@@ -69,7 +69,7 @@ def _stamp(path: Path) -> str:
     return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino} {path}"
 
 
-def _examine_all(paths: Sequence[Path], decode: bool) -> list[Facts]:
+def _examine_all(paths: Sequence[Path], decode: bool) -> list[FileFacts]:
     batches = [paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH)]
     pool = ThreadPoolExecutor(loky.cpu_count())
     try:
@@ -81,23 +81,23 @@ def _examine_all(paths: Sequence[Path], decode: bool) -> list[Facts]:
         pool.shutdown(cancel_futures=True)
 
 
-def _examine(path: Path, decode: bool) -> Facts:
+def _examine(path: Path, decode: bool) -> FileFacts:
     finder = landmarks.Finder()
     try:
         # Decoding is also what explains a file that cannot be read.
         wanted = decode or not os.access(path, os.R_OK)
-        sound = audio.describe(path, finder.listen) if wanted else None
+        sound = audio.sound_of(path, finder.listen) if wanted else None
     except BadAudio as error:
-        return Facts(fault=error.fault)
+        return FileFacts(fault=error.fault)
     with path.open("rb", buffering=0) as file:
         content = file_digest(file, xxhash.xxh3_128).hexdigest()
-    return Facts(content, sound, landmarks=finder.finish())
+    return FileFacts(content, sound, landmarks=finder.finish())
 
 
 def _recall(file: Path) -> Memo:
     try:
         return {
-            name: (stamp, Facts(content, sound and Sound(**sound), "", base64.b64decode(marks)))
+            name: (stamp, FileFacts(content, sound and Sound(**sound), "", base64.b64decode(marks)))
             for name, stamp, content, sound, marks in json.loads(file.read_bytes())
         }
     except (OSError, ValueError, TypeError):

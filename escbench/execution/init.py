@@ -27,7 +27,7 @@ from escbench.training import randomness
 if TYPE_CHECKING:
     from escbench.results.store import Store
 
-UNKNOWN = "unknown data"  # what weights that do not say were pretrained on
+UNKNOWN_DATA = "unknown data"  # what weights that do not say were pretrained on
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Start:
         card, tensors = read_weights(path)
         trained_on = trained_on_of(card, run, fold) if run else card.trained_on
         before = run.about.pretraining if run else card.pretraining
-        datasets = [each.dataset for each in trained_on] or [UNKNOWN]
+        datasets = [each.dataset for each in trained_on] or [UNKNOWN_DATA]
         names = list(filter(None, [*before.split("; "), *datasets]))
         return cls(
             path, checksum(card.model_dump_json(exclude_unset=True), tensors), trained_on, names
@@ -104,7 +104,7 @@ class EarlierWeights:
         """The same for a run of one fold as for a copy of its file."""
         contents = {fold: each.contents for fold, each in self.starts.items()}
         weights = digest(contents if len(contents) > 1 else self.first.contents)
-        return Init(weights=weights, data_known=UNKNOWN not in self.pretraining)
+        return Init(weights=weights, data_known=UNKNOWN_DATA not in self.pretraining)
 
     def for_fold(self, fold: int) -> Start:
         """That of the fold with this number, which on the same data held out the same clips."""

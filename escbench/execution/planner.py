@@ -10,13 +10,13 @@ from typing import NamedTuple
 import pydantic
 
 from escbench import protocols
+from escbench.data.bandwidth import refuse_lost_sound
 from escbench.data.corpus import open_corpus
 from escbench.data.dataset import Corpus
-from escbench.data.hearing import refuse_lost_sound
 from escbench.data.views import MAIN
 from escbench.digest import digest
 from escbench.errors import UserError
-from escbench.execution.init import UNKNOWN, EarlierWeights
+from escbench.execution.init import UNKNOWN_DATA, EarlierWeights
 from escbench.execution.planned import Planned, build_recipe, core_code, part_of
 from escbench.execution.request import Request
 from escbench.folders import Folders
@@ -32,7 +32,7 @@ from escbench.results.settings import Precision, Settings, design_id, entry_id, 
 from escbench.results.store import Store
 from escbench.terminal import say
 
-UNDECLARED = "undeclared data"
+UNDECLARED_DATA = "undeclared data"
 MAY_HAVE_HEARD = "its weights may have heard the test clips"
 
 
@@ -151,11 +151,8 @@ class Planner:
         return Design(settings, response, about, plugins)
 
     def _plugin_files(self, pipeline: Pipeline, recipe: Choice | None, corpus: Corpus) -> list[str]:
-        datasets = [
-            self.registry.choose("dataset", each.name)
-            for each in self.registry.components("dataset")
-            if each.name == corpus.argument.partition("[")[0]
-        ]
+        plugins = self.registry.named("dataset", corpus.argument.partition("[")[0])
+        datasets = [self.registry.choose("dataset", each.name) for each in plugins]
         choices = filter(None, [*pipeline.choices, recipe, *datasets])
         return [file.name for file in self.registry.files_of(choices)]
 
@@ -186,7 +183,7 @@ class Planner:
         }
         pretraining = [*pipeline.pretraining.split("; "), *(init.pretraining if init else [])]
         if loads_weights(pipeline, len(corpus.record.classes)):
-            pretraining.append(UNDECLARED)
+            pretraining.append(UNDECLARED_DATA)
             say(
                 f"Most weights of {model.name} are the same for every seed, so it counts as "
                 'pretrained. Name their data with pretraining="..." in its decorator, or write '
@@ -205,7 +202,9 @@ class Planner:
             own_recipe=own_recipe,
             recipe_epochs=full.epochs if full else None,
             command=command_of("run", flags, settings, plugins),
-            caveats=[MAY_HAVE_HEARD] if {UNDECLARED, UNKNOWN}.intersection(pretraining) else [],
+            caveats=[MAY_HAVE_HEARD]
+            if {UNDECLARED_DATA, UNKNOWN_DATA}.intersection(pretraining)
+            else [],
         )
 
 

@@ -6,7 +6,6 @@ escbench knows a protocol by name, so a new one is one new file.
 
 from functools import cache
 
-from escbench.errors import UserError
 from escbench.modules import class_in, module_names
 from escbench.protocols._base import Protocol, Split
 
@@ -18,14 +17,12 @@ DEFAULT = "official"
 @cache
 def names() -> list[str]:
     """The default first. Listing them imports none."""
-    return sorted(module_names(__name__), key=lambda name: name != DEFAULT)
+    return module_names(__name__, first=DEFAULT)
 
 
 @cache
 def get(name: str) -> Protocol:
-    if name not in names():
-        raise UserError(f"There is no protocol {name!r}. Choose one of: {', '.join(names())}.")
-    protocol: Protocol = class_in(__name__, name, Protocol)(name)
+    protocol: Protocol = class_in(__name__, name, Protocol, names())(name)
     return protocol
 
 

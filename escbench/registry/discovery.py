@@ -91,10 +91,14 @@ class Registry:
     def duplicates(self) -> list[str]:
         """A message for each name that two components of one kind share."""
         names = dict.fromkeys((each.kind, each.name) for each in self.components())
-        return list(filter(None, (_clash(self._named(*each)) for each in names)))
+        return list(filter(None, (_clash(self.named(*each)) for each in names)))
+
+    def named(self, kind: Kind, name: str) -> list[Component]:
+        """None, one, or several if their names clash."""
+        return [each for each in self.origins if each.name == name and each.kind == kind]
 
     def get(self, kind: Kind, name: str) -> Component:
-        found = self._named(kind, name)
+        found = self.named(kind, name)
         if clash := _clash(found):
             raise UserError(clash)
         if not found:
@@ -141,9 +145,6 @@ class Registry:
     def _hint(self, name: str, kind: Kind | None) -> str:
         broken = "".join(f" {each.plugin} failed to load." for each in self.failures)
         return suggestion(name, (each.name for each in self.components(kind))) + broken
-
-    def _named(self, kind: Kind, name: str) -> list[Component]:
-        return [each for each in self.origins if each.name == name and each.kind == kind]
 
     def _load(self, name: str, load: Callable[[], Any], origin: Origin) -> None:
         module = None

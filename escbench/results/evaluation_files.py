@@ -58,9 +58,8 @@ def verified_evaluation(path: Path, runs: Iterable[Run], known: Mapping[str, str
     evaluation = _read(path)
     if not (copies := [run for run in runs if run.id == evaluation.run]):
         raise UserError(f"it evaluates the run {evaluation.run[:8]!r}; give that run's file too")
-    if not (
-        run := next((each for each in copies if evaluation.of_folds(each) == evaluation), None)
-    ):
+    run = next((each for each in copies if evaluation.of_folds(each) == evaluation), None)
+    if not run:
         raise UserError(f"its folds are not those of the run {copies[0].id[:8]}")
     if evaluation.dataset:
         verification.check_dataset(evaluation.dataset, known)
@@ -72,9 +71,9 @@ def verified_evaluation(path: Path, runs: Iterable[Run], known: Mapping[str, str
             raise UserError(f"a clip was dropped, repeated or added in fold {fold.fold}")
         if not index_into(fold.predicted, run.dataset.classes):
             raise UserError(f"fold {fold.fold} predicts a class that the run does not have")
-        check_accuracy(fold.fold, fold, labels)
+        check_accuracy(fold, labels)
         if fold.clips:
-            verification.check_probabilities(fold.fold, fold, len(run.dataset.classes))
+            verification.check_probabilities(fold, len(run.dataset.classes))
     if not any(fold.clips for fold in evaluation.folds):
         raise UserError("it scores no clip")
     return evaluation

@@ -1,4 +1,4 @@
-"""Where a local run keeps its files."""
+"""Where each file lies in a home folder."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,8 @@ from pathlib import Path
 
 RUN_FOLDER = re.compile(r"[0-9a-f]{16}")
 FOLD_FILE = re.compile(r"fold-(?P<fold>-?\d+)\.(?P<kind>json|safetensors|unfinished|lock)")
-LOCAL = "local.json"  # the paths of a run's plugins, which are kept out of its weights
+RESULT = "run.json"
+LOCAL = "local.json"  # the paths of a run's plugins and dataset, which its weights leave out
 RESPONSE = "response.json"
 EVALUATION = ".evaluation.json"  # ends the name of every evaluation file, exported ones too
 
@@ -18,12 +19,12 @@ class RunFiles:
 
     @property
     def folder(self) -> Path:
-        return self.home / "runs" / self.id
+        return runs_folder(self.home) / self.id
 
     @property
     def result(self) -> Path:
         """The `Run`, with every fold that had finished when it was written."""
-        return self.folder / "run.json"
+        return self.folder / RESULT
 
     @property
     def response(self) -> Path:
@@ -45,6 +46,10 @@ class RunFiles:
 
     def lock(self, fold: int) -> Path:
         return self.folder / f"fold-{fold}.lock"
+
+
+def runs_folder(home: Path) -> Path:
+    return home / "runs"
 
 
 def imported_folder(home: Path) -> Path:

@@ -60,5 +60,10 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 
+def normalised(name: str) -> str:
+    """Only the letters and digits, in lower case: `ESC-10`, `esc_10` and `esc10` are one name."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
 def _token(path: str) -> str:
     return f"path-{digest(path)[:8]}"

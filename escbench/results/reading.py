@@ -11,7 +11,8 @@ import pydantic_core
 from escbench.errors import UserError
 from escbench.results import format_1
 from escbench.results.dataset_record import DatasetRecord
-from escbench.results.fold import Fold, Predictions
+from escbench.results.evaluation import EvaluatedFold
+from escbench.results.fold import Fold
 from escbench.results.record import index_into
 from escbench.results.run import FORMAT, Run
 
@@ -24,13 +25,13 @@ _UPGRADES = {1: format_1.upgrade, FORMAT: Run.model_validate}
 def read_run(path: Path, check: Callable[[Run], None] = lambda run: None) -> Run:
     """The run in a file of any format. A `UserError` says what is wrong, without naming the file.
 
-    `check` comes before the file's scores and checksum are tested, as it can name a cause.
+    `check` runs before the scores and the checksum are tested, since its errors are more specific.
     """
     content = read_json(path)
     run = _parsed(content)
     check(run)
     for fold in run.folds:
-        check_accuracy(fold.fold, fold, run.dataset.labels)
+        check_accuracy(fold, run.dataset.labels)
     if content["format"] > 1:
         if content.get("checksum") != run.checksum:
             raise UserError("it does not fit its checksum: a prediction or an option was changed")
@@ -46,7 +47,7 @@ def read_fold(path: Path, dataset: DatasetRecord) -> Fold | None:
         fold = Fold.model_validate(content)
         if not index_into(fold.clips, dataset.clips):
             return None
-        check_accuracy(fold.fold, fold, dataset.labels)
+        check_accuracy(fold, dataset.labels)
     except (UserError, pydantic.ValidationError):
         return None
     return fold if content.get("checksum", fold.checksum) == fold.checksum else None
@@ -90,18 +91,19 @@ def _parsed(content: Any) -> Run:
 
 
 def first_fault(error: pydantic.ValidationError) -> str:
+    """The first of its errors, as `field: cause`."""
     first = error.errors(include_url=False, include_input=False)[0]
     place = ".".join(repr(each).strip("'") for each in first["loc"])
     cause = first["msg"].removeprefix("Value error, ")
     return f"{place}: {cause}" if place else cause
 
 
-def check_accuracy(number: int, fold: Predictions, labels: Sequence[int]) -> None:
-    """`labels` are those of all the dataset's clips."""
+def check_accuracy(fold: Fold | EvaluatedFold, labels: Sequence[int]) -> None:
+    """Raise unless the stated accuracy is that of the predictions. `labels` has every clip's."""
     accuracy = fold.correct(labels) / len(fold.clips) if fold.clips else None
     if not _agree(fold.accuracy, accuracy):
         raise UserError(
-            f"fold {number} states an accuracy of {fold.accuracy or 0:.4%}, but its predictions "
+            f"fold {fold.fold} states an accuracy of {fold.accuracy or 0:.4%}, but its predictions "
             f"score {accuracy or 0:.4%}: the score or a prediction was edited"
         )
 

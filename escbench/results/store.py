@@ -20,7 +20,7 @@ from escbench.errors import UserError
 from escbench.files import write_atomically
 from escbench.results import database, tables
 from escbench.results.database import Indexed
-from escbench.results.layout import RunFiles, database_file, imported_folder
+from escbench.results.layout import RESULT, RunFiles, database_file, imported_folder, runs_folder
 from escbench.results.portable import printable
 from escbench.results.selection import Selector
 from escbench.terminal import say
@@ -141,9 +141,9 @@ class Store:
             return attempt(path)
 
     def _list(self, connection: sa.Connection) -> list[Indexed]:
-        patterns = RunFiles(Path(), "*").result, imported_folder(Path()) / "[!.]*.json"
-        paths = [path for pattern in patterns for path in self.home.glob(str(pattern))]
-        self._index(connection, paths, sa.true())
+        local = runs_folder(self.home).glob(f"*/{RESULT}")
+        imported = imported_folder(self.home).glob("[!.]*.json")
+        self._index(connection, [*local, *imported], sa.true())
         return database.listing(connection)
 
     def _index(

@@ -1,6 +1,5 @@
 """Check a stranger's result file against itself and against its dataset's known fingerprint."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -11,7 +10,9 @@ import numpy as np
 
 from escbench.errors import UserError
 from escbench.results.dataset_record import DatasetRecord
-from escbench.results.fold import Fold, Predictions
+from escbench.results.evaluation import EvaluatedFold
+from escbench.results.fold import Fold
+from escbench.results.portable import normalised
 from escbench.results.reading import ROUNDING, read_run
 from escbench.results.run import Run
 from escbench.results.settings import entry_id, run_id
@@ -58,7 +59,7 @@ def _check(run: Run, known: Mapping[str, str]) -> None:
     for fold in run.folds:
         if not run.protocol.shuffles:
             _check_scored_clips(fold, run)
-        check_probabilities(fold.fold, fold, len(run.dataset.classes))
+        check_probabilities(fold, len(run.dataset.classes))
 
 
 def check_dataset(dataset: DatasetRecord, known: Mapping[str, str]) -> None:
@@ -68,9 +69,9 @@ def check_dataset(dataset: DatasetRecord, known: Mapping[str, str]) -> None:
     if len(dataset.classes) > max(len(dataset.clips), 1000):
         raise UserError(f"it claims {len(dataset.classes):,} classes, more than it has clips")
     fingerprint = dataset.fingerprint
-    claims = {_plain(dataset.name), _plain(dataset.title)}
+    claims = {normalised(dataset.name), normalised(dataset.title)}
     for name, expected in known.items():
-        if _plain(name) in claims and fingerprint != expected:
+        if normalised(name) in claims and fingerprint != expected:
             raise UserError(
                 f"it claims to be on {name} but lacks that dataset's fingerprint: a clip, label or "
                 "fold was changed, dropped or added; other data needs another name"
@@ -110,12 +111,12 @@ def _check_shuffled_clips(run: Run) -> None:
         raise UserError(f"the clip {names[min(missing)]!r} is missing: it was dropped")
 
 
-def check_probabilities(number: int, fold: Predictions, classes: int) -> None:
+def check_probabilities(fold: Fold | EvaluatedFold, classes: int) -> None:
     seen = fold.seen_share if isinstance(fold, Fold) else None
     shares = [*fold.confidence, fold.segment_accuracy or 0, seen or 0]
     if min(shares) < 0 or max(shares) > 1 + ROUNDING:
-        raise UserError(f"fold {number} has a confidence or a share that is not within 0 to 1")
-    fault = UserError(f"fold {number} has probabilities that do not fit its predictions")
+        raise UserError(f"fold {fold.fold} has a confidence or a share that is not within 0 to 1")
+    fault = UserError(f"fold {fold.fold} has probabilities that do not fit its predictions")
     try:
         probabilities = fold.probabilities
     except ValueError:
@@ -134,8 +135,3 @@ def check_probabilities(number: int, fold: Predictions, classes: int) -> None:
 
 def _repeated(items: Sequence[Item]) -> Item | None:
     return Counter(items).most_common(1)[0][0] if len(set(items)) < len(items) else None
-
-
-def _plain(name: str) -> str:
-    """`ESC-10`, `esc_10` and `esc10` are one name."""
-    return re.sub(r"[\W_]", "", name.casefold())

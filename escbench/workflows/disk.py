@@ -12,9 +12,9 @@ import filelock
 from escbench.arguments import several
 from escbench.errors import UserError
 from escbench.folders import Folders, PathLike
+from escbench.results.database import Indexed
 from escbench.results.layout import RunFiles
-from escbench.results.selection import IMPORTED
-from escbench.results.space import (
+from escbench.results.own_files import (
     OwnFile,
     Use,
     cache_items,
@@ -22,8 +22,10 @@ from escbench.results.space import (
     imported_evaluation_items,
     run_items,
 )
-from escbench.results.store import Indexed, Store
+from escbench.results.selection import IMPORTED
+from escbench.results.store import Store
 from escbench.terminal import say
+from escbench.workflows.runs import open_store
 
 FREEABLE = ("cache", "checkpoints", "weights")
 
@@ -88,7 +90,7 @@ def remove_runs(runs: str | Iterable[str], *, home: PathLike | None = None) -> i
     Where a run is both local and imported, its id names the local one and `imported/ID` the other.
     If a name is unknown or its run is training, nothing is deleted.
     """
-    store = Store(Folders.resolve(home=home).home)
+    store = open_store(home)
     chosen = [store.copies(name)[0] for name in several(runs)]
     items = [item for run in chosen for item in _items(store, run)]
     try:

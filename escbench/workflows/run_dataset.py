@@ -16,26 +16,25 @@ from escbench.results.run import Run
 def copies_at_hand(
     run: Run, registry: Registry, folders: Folders, given: PathLike | None = None
 ) -> Iterator[Corpus]:
-    """The `given` dataset alone, or else what is now where the run's was, or has its name.
+    """Datasets that may be the run's: the `given` one, or else those at its old path and name.
 
-    Any of them may differ from what the run heard.
+    The caller must compare them with the run's record, since they may have changed.
     """
     if given:
         yield open_corpus(given, registry, folders, to_train=False)
         return
     remembered = Local.beside(RunFiles(folders.home, run.id).result).dataset
     is_installed = is_at_hand(run.dataset.name, registry, folders)
-    for place in filter(None, [remembered, run.dataset.name * is_installed]):
+    for place in filter(None, [remembered, run.dataset.name if is_installed else ""]):
         with suppress(UserError):
             yield open_corpus(place, registry, folders, to_train=False)
 
 
 def is_at_hand(name: str, registry: Registry, folders: Folders) -> bool:
     """Whether a dataset plugin has this name, and has its audio in the folder of datasets."""
-    for plugin in registry.components("dataset"):
-        if plugin.name == name.partition("[")[0]:
-            if not (recognise := plugin.traits["recognise"]):
-                return True
-            below = (each for depth in (1, 2, 3) for each in folders.data.glob("*/" * depth))
-            return bool(recognise(folders.data) or any(map(recognise, below)))
-    return False
+    if not (plugins := registry.named("dataset", name.partition("[")[0])):
+        return False
+    if not (recognise := plugins[0].traits["recognise"]):
+        return True
+    below = (each for depth in (1, 2, 3) for each in folders.data.glob("*/" * depth))
+    return bool(recognise(folders.data) or any(map(recognise, below)))

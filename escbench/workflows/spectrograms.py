@@ -59,7 +59,7 @@ def sample_clips(run: Run, corpus: Corpus) -> list[Exhibit]:
 
 def own_clips(files: Sequence[Path], model: TrainedModel) -> list[Exhibit]:
     seconds = model.card.clip_seconds
-    return [(file.name, partial(audio.load, file, seconds=seconds)) for file in files]
+    return [(file.name, partial(audio.load_audio, file, seconds=seconds)) for file in files]
 
 
 def picture(model: TrainedModel, clips: Sequence[Exhibit], about: str) -> Maps:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from escbench.data.dataset import WHOLE, Cut
+from escbench.data.audio import Cut
+from escbench.data.dataset import WHOLE
 from escbench.errors import UserError
 from escbench.folders import Folders, PathLike
 from escbench.registry.discovery import Plugin, Registry

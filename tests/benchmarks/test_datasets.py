@@ -18,7 +18,7 @@ def plain(path, rate):
     return soxr.resample(wave.mean(axis=1), native, rate, "HQ")
 
 
-@pytest.mark.parametrize("load", [audio.load, plain], ids=["escbench", "plain"])
+@pytest.mark.parametrize("load", [audio.load_audio, plain], ids=["escbench", "plain"])
 def test_decode(benchmark, real_data, load):
     paths = sorted((real_data / "originals").rglob("*.wav"))
     assert len(benchmark(lambda: [load(path, 22050) for path in paths])) == 15

@@ -13,7 +13,9 @@ from escbench_zoo.features.logmel import logmel
 def spectrograms(real_data):
     feature = logmel(bands=128, taper="hamming", amplitude=True, floor=-90)
     paths = sorted((real_data / "ESC-10").rglob("*.ogg"))
-    return [feature(torch.from_numpy(audio.load(path, feature.rate))[None])[0] for path in paths]
+    return [
+        feature(torch.from_numpy(audio.load_audio(path, feature.rate))[None])[0] for path in paths
+    ]
 
 
 def timed(benchmark, split, inputs):

@@ -36,7 +36,7 @@ def few_clips(by_class, tmp_path_factory):
     for label, paths in enumerate(by_class[:3]):
         (root / f"class{label}").mkdir()
         for number, path in enumerate(paths[::8]):
-            waveform = audio.load(path, 44100)[: 44100 * (5 - number)]
+            waveform = audio.load_audio(path, 44100)[: 44100 * (5 - number)]
             soundfile.write(root / f"class{label}" / f"{path.stem}.wav", waveform, 44100)
     return root
 
@@ -47,7 +47,7 @@ def test_agreement_on_real_clips(model, by_class, few_clips, tmp_path, benchmark
     out = tmp_path / "model.onnx"
     file = benchmark.pedantic(lambda: escbench.export_onnx(run, out=out), rounds=1)
     paths = [by_class[number % 10][-1 - number] for number in range(len(SECONDS))]
-    clips = [audio.load(path, file.rate) for path in paths]
+    clips = [audio.load_audio(path, file.rate) for path in paths]
     clips = [
         clip[: round(seconds * file.rate)] for clip, seconds in zip(clips, SECONDS, strict=True)
     ]

@@ -64,7 +64,10 @@ def write_hour(file, clips, random):
     slot = SECONDS // len(clips) * rate
     with soundfile.SoundFile(file, "w", rate, 1) as output:
         for number, path in enumerate(clips):
-            wave, clip = random.normal(0, 10 ** (NOISE_DB / 20), slot), audio.load(path, rate, 5)
+            wave, clip = (
+                random.normal(0, 10 ** (NOISE_DB / 20), slot),
+                audio.load_audio(path, rate, 5),
+            )
             at = random.integers(slot - len(clip))
             wave[at : at + len(clip)] += clip
             output.write(wave.clip(-1, 1))

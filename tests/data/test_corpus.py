@@ -163,8 +163,8 @@ def test_a_repeat_decodes_only_what_changed(tmp_path, monkeypatch):
     root, cache = class_folders(tmp_path / "set"), tmp_path / "cache"
     monkeypatch.setattr(survey, "SETTLED_NS", 0)
     first = load_dataset(root, cache=cache).record
-    decoded, describe = [], audio.describe
-    monkeypatch.setattr(audio, "describe", lambda *args: decoded.append(args[0]) or describe(*args))
+    decoded, describe = [], audio.sound_of
+    monkeypatch.setattr(audio, "sound_of", lambda *args: decoded.append(args[0]) or describe(*args))
     assert (load_dataset(root, cache=cache).record, decoded) == (first, [])
 
     edited = root / "dog" / "dog3.wav"

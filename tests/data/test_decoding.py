@@ -64,7 +64,7 @@ def patched(content, name, offset, layout, size):
 def load(tmp_path):
     def load(content, name="clip.wav"):
         (tmp_path / name).write_bytes(content)
-        return audio.load(tmp_path / name, RATE)
+        return audio.load_audio(tmp_path / name, RATE)
 
     return load
 
@@ -239,7 +239,7 @@ def test_audio_is_recognised_without_a_suffix(tmp_path, kind):
 def test_no_name_is_special(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     (tmp_path / name).write_bytes(by_soundfile("WAV", "FLOAT"))
-    np.testing.assert_array_equal(audio.load(name, RATE), WAVE)
+    np.testing.assert_array_equal(audio.load_audio(name, RATE), WAVE)
 
 
 @pytest.mark.parametrize("kind", WITH_A_LENGTH | OTHERS)
@@ -257,7 +257,7 @@ def test_changed_bytes_give_samples_or_a_message(load, kind):
 def test_no_file_stays_open(tmp_path, load):
     for content in (by_soundfile("WAV"), by_pyav("ipod", "aac")):
         load(content)
-        audio.load(tmp_path / "clip.wav", RATE, seconds=0.1)
+        audio.load_audio(tmp_path / "clip.wav", RATE, seconds=0.1)
     with pytest.raises(BadAudio):
         load(b"RIFF\0\0\0\0WAVE and no more")
     assert not [each for each in psutil.Process().open_files() if each.path.endswith("clip.wav")]
@@ -268,7 +268,7 @@ def test_common_formats_do_not_load_pyav(tmp_path):
         (tmp_path / container).write_bytes(by_soundfile(container))
     script = (
         "import sys; from escbench.data import audio\n"
-        "for path in sys.argv[1:]: audio.load(path, 8000)\n"
+        "for path in sys.argv[1:]: audio.load_audio(path, 8000)\n"
         "assert 'av' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, *tmp_path.iterdir()], check=True)
@@ -277,4 +277,4 @@ def test_common_formats_do_not_load_pyav(tmp_path):
 def test_esc10_decodes_as_soundfile_does(real_data):
     for path in sorted((real_data / "ESC-10").glob("*/*.ogg"))[::20]:
         expected, rate = soundfile.read(path, dtype="float32")
-        np.testing.assert_array_equal(audio.load(path, rate), expected)
+        np.testing.assert_array_equal(audio.load_audio(path, rate), expected)

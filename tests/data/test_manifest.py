@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from escbench import UserError, load_dataset
-from escbench.data import tables
+from escbench.data import sheets
 from escbench.data.manifest import read_manifests
 from escbench.data.options import DatasetOptions
 from support.datasets import manifest
@@ -105,11 +105,11 @@ def test_times_read_alike_in_every_locale(tmp_path, times):
 
 
 def test_limits(read, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_ROWS", 2)
+    monkeypatch.setattr(sheets, "MAX_ROWS", 2)
     assert len(read(CLEAN)) == 2
     with pytest.raises(UserError, match="limit of 2 rows"):
         read(CLEAN + "c.wav,x,1,z")
-    monkeypatch.setattr(tables, "MAX_MEGABYTES", 0)
+    monkeypatch.setattr(sheets, "MAX_MEGABYTES", 0)
     with pytest.raises(UserError, match="limit of 0 MB"):
         read(CLEAN)
 

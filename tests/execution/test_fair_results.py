@@ -186,7 +186,7 @@ def test_batch_mates_do_not_change_a_prediction(home):
     model = TrainedModel.load(RunFiles(home, run.id).weights(1), Registry(), torch.device("cpu"))
     paths, fold = escbench.load_dataset("demo").paths, run.folds[0]
     for clip, label, confidence in zip(fold.clips, fold.predicted, fold.confidence, strict=True):
-        spans = model.pipeline.spans(lambda rate, clip=clip: audio.load(paths[clip], rate))
+        spans = model.pipeline.spans(lambda rate, clip=clip: audio.load_audio(paths[clip], rate))
         alone = model.classifier.label(spans).clips[0]
         assert (alone.argmax(), alone.max()) == (label, pytest.approx(confidence, abs=1e-4))
         stored = fold.probabilities[fold.clips.index(clip)]

@@ -6,7 +6,7 @@ from filelock import FileLock
 import escbench
 from escbench import UserError
 from escbench.results.layout import RunFiles
-from escbench.results.space import OwnFile
+from escbench.results.own_files import OwnFile
 from escbench.results.store import Store
 from support import cli
 from support.runs import make_run

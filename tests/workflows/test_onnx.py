@@ -45,7 +45,9 @@ def test_the_lines_in_the_docs_run_a_final_model_without_torch(tmp_path):
     assert "calibrated probabilities of 6 classes" in cli("onnx", final.id, "--out", out).stdout
 
     predictor, paths = escbench.load_model(final), escbench.load_dataset("demo").paths[::17]
-    clips = [np.tile(audio.load(path, 8000), 3)[: 1600 + 5500 * n] for n, path in enumerate(paths)]
+    clips = [
+        np.tile(audio.load_audio(path, 8000), 3)[: 1600 + 5500 * n] for n, path in enumerate(paths)
+    ]
     expected = np.array([predicted(predictor, clip, 8000) for clip in clips])
     assert without_torch.probabilities(out, clips) == pytest.approx(expected, abs=TOLERANCE)
 

@@ -223,7 +223,7 @@ def test_unusable_parquet_copies(tmp_path, change, audio, message):
 
 
 def test_esc10_by_its_path_is_official_and_is_not_decoded(real_data, tmp_path, monkeypatch):
-    monkeypatch.delattr(audio, "describe")
+    monkeypatch.delattr(audio, "sound_of")
     corpus = load_dataset(real_data / "ESC-10", cache=tmp_path)
     assert (corpus.argument, corpus.record.fold_origin) == ("esc10", "official")
     assert corpus.record.folds == [int(path.name[0]) for path in corpus.paths]

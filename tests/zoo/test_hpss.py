@@ -46,7 +46,7 @@ def test_it_is_librosas(base, options):
 def test_it_is_librosas_on_real_audio(real_data):
     base = logmel(bands=128, taper="hamming")
     for path in sorted((real_data / "ESC-10").rglob("*.ogg"))[::80]:
-        wave = audio.load(path, base.rate)
+        wave = audio.load_audio(path, base.rate)
         assert_allclose(computed(hpss(base), wave), librosas(computed(base, wave)[0]), atol=1e-3)
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from escbench.data.decoding.content import TRUNCATED, WHOLE, Content, FilePart, Unusable
+from escbench.data.decoding.content import NEARLY_ALL, TRUNCATED, Content, FilePart, Unusable
 
 _STRAY = 512  # so few bytes behind the samples are not taken for more samples
 _STREAMED = (0x7F, 0x80, 0xFF)  # the top byte of the size that a program writing to a pipe declares
@@ -42,7 +42,7 @@ def _checked(content: Content, part: FilePart, field: _Size) -> FilePart:
     end = field.origin + size
     if size == present:
         return part
-    if present < WHOLE * size:
+    if present < NEARLY_ALL * size:
         file_size = 8 + int.from_bytes(content.read(part.start + 4, 4), field.order)
         if file_size == part.end - part.start or size >> 8 * (field.width - 1) in _STREAMED:
             return field.repaired(part)

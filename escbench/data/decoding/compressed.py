@@ -6,9 +6,9 @@ import zlib
 
 from escbench.data.decoding.content import (
     DAMAGED,
+    NEARLY_ALL,
     STEP,
     TRUNCATED,
-    WHOLE,
     Content,
     FilePart,
     Unusable,
@@ -32,7 +32,7 @@ def mp3(content: Content, start: int) -> FilePart:
     tag = _MP3_SIZE.match(content.read(start, 64))
     if not tag or not (size := int.from_bytes(tag[1])):
         return unmeasured(content, start)
-    if content.size - start < WHOLE * size:
+    if content.size - start < NEARLY_ALL * size:
         raise Unusable(TRUNCATED)
     following = content.after_tags(start + size)
     if following >= content.size or re.match(MP3_FRAME, content.read(following, 2)):

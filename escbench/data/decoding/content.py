@@ -4,7 +4,7 @@ import io
 import os
 from typing import IO, NamedTuple
 
-WHOLE = 0.99  # of a declared length; writers are often a little out
+NEARLY_ALL = 0.99  # of a declared length; writers are often a little out
 SALVAGE = "Copy it again, or keep what can be read: ffmpeg -i FILE FILE.flac"
 TRUNCATED, DAMAGED = f"is truncated. {SALVAGE}", f"is damaged. {SALVAGE}"
 STEP = 1 << 18  # bytes searched at a time

@@ -12,7 +12,14 @@ import numpy as np
 import soundfile
 
 from escbench.data.decoding.containers import parts
-from escbench.data.decoding.content import DAMAGED, SALVAGE, WHOLE, Content, PartReader, Unusable
+from escbench.data.decoding.content import (
+    DAMAGED,
+    NEARLY_ALL,
+    SALVAGE,
+    Content,
+    PartReader,
+    Unusable,
+)
 
 if TYPE_CHECKING:
     from av import AudioFrame, AudioStream, Packet
@@ -92,7 +99,7 @@ def _by_libsndfile(sound: soundfile.SoundFile) -> Iterator[Block]:
                 break
             done += len(samples)
             yield Block(samples, sound.samplerate, encoding)
-        if done < WHOLE * sound.frames and sound.frames != _UNKNOWN_LENGTH:
+        if done < NEARLY_ALL * sound.frames and sound.frames != _UNKNOWN_LENGTH:
             raise Unusable(DAMAGED)
 
 
@@ -171,6 +178,6 @@ def _unbroken(frames: Iterator[AudioFrame], declared_seconds: float) -> Iterator
         longest, last = max(longest, frame.samples), frame.samples
         yield frame
     # Only a stream's last frame is short. If that has come, it is the header that is wrong.
-    if end < WHOLE * declared_seconds and last == longest:
+    if end < NEARLY_ALL * declared_seconds and last == longest:
         lengths = f"its header says {declared_seconds:g} s, and it holds {end:g} s"
         raise Unusable(f"is truncated: {lengths}. {SALVAGE}")

@@ -73,13 +73,13 @@ class SearchPlanner(Planner):
         return Tuned(**vars(super().plan(request)), space=Space.of(request, self.registry))
 
     def _resolve(self, request: Request) -> Design:
-        """A search is known by its landmarks, so whatever changes one of them changes its id."""
+        """A search is known by its anchors, so whatever changes one of them changes its id."""
         if not request.trials:
             return super()._resolve(request)
         space = Space.of(request, self.registry)
         designs, errors = [], []
         response: Response = {}
-        for number, options in enumerate(space.landmarks):
+        for number, options in enumerate(space.anchors):
             try:
                 designs.append(design := self.design(space.request_with(options)))
             except Exception as error:  # a trial that cannot be built only loses
@@ -118,31 +118,30 @@ class SearchPlanner(Planner):
         return abouts[0].model_copy(update=update)
 
 
-def _settings(space: Space, landmarks: list[Settings]) -> Settings:
-    first = landmarks[0]
+def _settings(space: Space, anchors: list[Settings]) -> Settings:
+    first = anchors[0]
     parts = {
-        role: _part([each.parts[role] for each in landmarks], options_of(role, space.dimensions))
+        role: _part([each.parts[role] for each in anchors], options_of(role, space.dimensions))
         for role in ROLES
-        if all(role in each.parts for each in landmarks)
+        if all(role in each.parts for each in anchors)
     }
-    built = [each.built for each in landmarks]
+    built = [each.built for each in anchors]
     update = {
         "trials": space.trials,
-        "epochs": max(each.epochs or 0 for each in landmarks) or None,
+        "epochs": max(each.epochs or 0 for each in anchors) or None,
         "built": digest(built) if any(built) else "",
     }
     return first.model_copy(update=parts | update)
 
 
-def _part(landmarks: list[Part], dimensions: dict[str, object]) -> Part:
+def _part(anchors: list[Part], dimensions: dict[str, object]) -> Part:
     """One part for all that the search makes of it, with ranges in place of values."""
-    first, ranges = landmarks[0], {option: str(each) for option, each in dimensions.items()}
+    first, ranges = anchors[0], {option: str(each) for option, each in dimensions.items()}
     # A part also varies with the model's options, if the model derives its front end from them.
     labels = (
-        spell(each.name, dict(sorted((parse(each.label)[1] | ranges).items())))
-        for each in landmarks
+        spell(each.name, dict(sorted((parse(each.label)[1] | ranges).items()))) for each in anchors
     )
-    edits = list(dict.fromkeys(each.code.edits for each in landmarks))  # options can name files
+    edits = list(dict.fromkeys(each.code.edits for each in anchors))  # options can name files
     return Part(
         name=first.name,
         label=" or ".join(dict.fromkeys(labels)),

@@ -27,7 +27,7 @@ class Range:
         return f"{self.low}..{self.high}"
 
     @property
-    def landmarks(self) -> list[float]:
+    def anchors(self) -> list[float]:
         return [self.low, self.high]
 
     @property
@@ -59,7 +59,7 @@ class Alternatives:
         return "|".join(map(text_of, self.values))
 
     @property
-    def landmarks(self) -> list[Any]:
+    def anchors(self) -> list[Any]:
         return self.values
 
     @property
@@ -109,13 +109,13 @@ class Space:
         return int(min(self.request.trials or 0, size))
 
     @property
-    def landmarks(self) -> list[Options]:
+    def anchors(self) -> list[Options]:
         """Each end and each alternative once, with the other options at their first."""
-        first = {key: each.landmarks[0] for key, each in self.dimensions.items()}
+        first = {key: each.anchors[0] for key, each in self.dimensions.items()}
         return [first] + [
             first | {key: value}
             for key, each in self.dimensions.items()
-            for value in each.landmarks[1:]
+            for value in each.anchors[1:]
         ]
 
     def parts_with(self, options: Options) -> dict[str, Any]:

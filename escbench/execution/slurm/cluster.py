@@ -27,8 +27,8 @@ from escbench.execution.slurm.task import REQUEUES, Task, Work, run_job
 from escbench.execution.worker import Failure
 from escbench.registry.discovery import Registry
 from escbench.results.latency import Latency
+from escbench.results.own_files import slurm_folder, slurm_lock
 from escbench.results.run import Run
-from escbench.results.space import slurm_folder, slurm_lock
 from escbench.terminal import say
 
 Key = TypeVar("Key")

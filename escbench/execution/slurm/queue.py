@@ -43,11 +43,12 @@ class Queue:
     def refresh(self, jobs: Sequence[str]) -> None:
         """Updates the jobs' states. It asks ever more rarely, since all users share Slurm."""
         if time.monotonic() < self._asked + self._pause:
-            return None
+            return
         listing = self._call("squeue", "--all", "--states=all", "--noheader", "--format=%i %T %r")
         self._asked, self._pause = time.monotonic(), min(30, 1.1 * self._pause)
         if listing.returncode:
-            return say(f"squeue failed, and will be asked again: {listing.stderr.strip()}")
+            say(f"squeue failed, and will be asked again: {listing.stderr.strip()}")
+            return
         rows = {row[0]: row[1:] for row in (s.split(" ", 2) for s in listing.stdout.splitlines())}
         for job in jobs:
             state, reason = rows.get(job, ("COMPLETED", "None"))  # Slurm forgets old jobs
@@ -56,7 +57,6 @@ class Queue:
             if state == "PENDING" and reason not in self._reasons:
                 self._reasons.add(reason)
                 say(f"Slurm job {job} is waiting: {reason}")
-        return None
 
     def failure(self, job: str, log: Path) -> Failure | None:
         """Why a job has left no result, or None if it may still leave one.

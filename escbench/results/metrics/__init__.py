@@ -6,7 +6,6 @@ new file: its intervals, paired tests and places follow from its `score`.
 
 from functools import cache
 
-from escbench.errors import UserError
 from escbench.modules import class_in, module_names
 from escbench.results.metrics._base import Metric
 
@@ -19,14 +18,12 @@ BALANCED = "balanced-accuracy"  # shown beside any other score where classes are
 @cache
 def names() -> list[str]:
     """The default first. Listing them imports none."""
-    return sorted(module_names(__name__), key=lambda name: name != DEFAULT)
+    return module_names(__name__, first=DEFAULT)
 
 
 @cache
 def get(name: str) -> Metric:
-    if name not in names():
-        raise UserError(f"There is no metric {name!r}. Choose one of: {', '.join(names())}.")
-    metric: Metric = class_in(__name__, name, Metric)(name)
+    metric: Metric = class_in(__name__, name, Metric, names())(name)
     return metric
 
 

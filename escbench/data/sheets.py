@@ -34,7 +34,7 @@ class Sheet:
         return f"{self.file}, line {self.lines[row]}"
 
 
-def read_table(file: Path, is_header: Callable[[list[str]], bool]) -> Sheet:
+def read_sheet(file: Path, is_header: Callable[[list[str]], bool]) -> Sheet:
     """If no line passes `is_header`, the likeliest one stands in, for the caller to explain."""
     lines = _lines(file)
     if file.suffix.lower() == ".jsonl":

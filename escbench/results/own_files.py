@@ -15,11 +15,13 @@ from escbench.results.layout import (
     FOLD_FILE,
     LOCAL,
     RESPONSE,
+    RESULT,
     RUN_FOLDER,
     RunFiles,
     database_file,
     imported_evaluations,
     imported_folder,
+    runs_folder,
 )
 
 Use = Literal["results", "weights", "checkpoints", "cache"]
@@ -73,7 +75,7 @@ def slurm_lock(submission: Path) -> Path:
 
 
 def home_items(home: Path) -> Iterator[OwnFile]:
-    for folder in home.glob(str(RunFiles(Path(), "*").folder)):
+    for folder in runs_folder(home).glob("*"):
         if RUN_FOLDER.fullmatch(folder.name):
             yield from run_items(RunFiles(home, folder.name))
     for path in imported_folder(home).glob("*"):
@@ -100,12 +102,7 @@ def run_items(files: RunFiles) -> Iterator[OwnFile]:
         if fold := FOLD_FILE.fullmatch(name):
             use = "checkpoints" if partial else _USES.get(fold["kind"], "results")
             yield OwnFile(path, use, files.id, files.lock(int(fold["fold"])))
-        elif _EVALUATION.fullmatch(name) or name in (
-            files.result.name,
-            RESPONSE,
-            LOCAL,
-            "run.lock",
-        ):
+        elif _EVALUATION.fullmatch(name) or name in (RESULT, RESPONSE, LOCAL, "run.lock"):
             yield OwnFile(path, "results", files.id)
 
 

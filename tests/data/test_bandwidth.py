@@ -5,7 +5,7 @@ import pytest
 
 import escbench
 from escbench import UserError, load_dataset
-from escbench.data.hearing import refuse_lost_sound
+from escbench.data.bandwidth import refuse_lost_sound
 from escbench.registry.discovery import Registry
 from support.datasets import noise, write_clip
 
