@@ -15,8 +15,9 @@ from escbench.data.corpus import examine
 from escbench.data.feature import Shape
 from escbench.folders import Folders
 from escbench.registry.choice import Choice
-from escbench.registry.components import model
+from escbench.registry.components import OWN_RECIPE, model
 from escbench.registry.discovery import Registry
+from escbench.registry.names import parse
 from escbench.results.reported import Reported
 from escbench.threads import limited_threads
 from escbench.training import randomness
@@ -99,7 +100,7 @@ def _study(choice: Choice, registry: Registry) -> None:
             registry.choose("feature", row.features)
         if row.attention:
             registry.choose("attention", row.attention)
-        if row.recipe:
+        if row.recipe and parse(row.recipe)[0] != OWN_RECIPE:
             registry.choose("recipe", row.recipe)
 
 

@@ -15,7 +15,10 @@ def _numbers(context: click.Context, option: click.Parameter, text: str | None) 
 def _pairs(context: click.Context, option: click.Parameter, texts: list[str]) -> dict[str, str]:
     if not all("=" in text for text in texts):
         raise click.BadParameter("Write KEY=VALUE, such as partition=gpu.")
-    return dict(text.split("=", 1) for text in texts)
+    pairs = dict(text.split("=", 1) for text in texts)
+    if len(pairs) < len(texts):
+        raise click.BadParameter("A key is given twice. Give each once.")
+    return pairs
 
 
 RECIPE_HELP = "paper, standard or another recipe. [default: the model's own]"

@@ -29,7 +29,8 @@ def command() -> None:
 @_options.plugins
 def get(dataset: str, **options: Any) -> None:
     """Download DATASET unless there is a copy, and print the folder of its audio."""
-    corpus = escbench.load_dataset(dataset, **options)
+    with _options.plugins_aside():
+        corpus = escbench.load_dataset(dataset, **options)
     click.echo(os.path.commonpath([path.parent for path in corpus.paths]))
 
 
@@ -44,7 +45,8 @@ def check(dataset: str, as_json: bool, **options: Any) -> None:
 
     The exit status is 1 if a file cannot be used or the folds leak.
     """
-    report = escbench.check_data(dataset, **options)
+    with _options.plugins_aside():
+        report = escbench.check_data(dataset, **options)
     if as_json:
         _options.print_json({"ok": report.ok, **asdict(report)})
     else:

@@ -33,6 +33,8 @@ class Segments:
         sizes = [size for size in (self.frames, self.seconds, self.count) if size is not None]
         if not 0 <= self.overlap < 1 or any(size <= 0 for size in sizes):
             raise UserError("Segments need a positive length, and an overlap from 0 to below 1.")
+        if self.vote not in ("probability", "majority"):
+            raise UserError(f'Segments vote by "probability" or "majority", not {self.vote!r}.')
 
     def cut(self, view: View, length: int) -> Tensor:
         """The spans [n, 3] of every row, in order: row, start and stop."""

@@ -23,6 +23,7 @@ from escbench.folders import Folders
 from escbench.models.pipeline import Pipeline
 from escbench.models.probe import loads_weights, probe
 from escbench.registry.choice import Choice
+from escbench.registry.components import OWN_RECIPE
 from escbench.registry.discovery import Registry
 from escbench.registry.names import parse, spell
 from escbench.results.layout import RunFiles
@@ -231,8 +232,8 @@ def choose_parts(
 
 def _choose_recipe(registry: Registry, model: Choice, text: str | None) -> Choice | None:
     """`paper` is the model's own recipe, and takes that recipe's options."""
-    name, options = parse(text or "paper")
-    chosen = None if name == "paper" else registry.choose("recipe", spell(name, options))
+    name, options = parse(text or OWN_RECIPE)
+    chosen = None if name == OWN_RECIPE else registry.choose("recipe", spell(name, options))
     if (own := model.trait("recipe")) is None:
         return None
     own_name, own_options = parse(own)

@@ -42,6 +42,7 @@ GIVEN: dict[Kind, tuple[str, ...]] = {
 }
 # The traits that change no result.
 DESCRIPTIVE = ("title", "citation", "choices", "licence", "recording_url")
+OWN_RECIPE = "paper"  # stands for the recipe that a model declares
 _DECLARED = "escbench_components"
 
 

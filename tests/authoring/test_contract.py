@@ -123,3 +123,13 @@ def test_the_command_says_what_failed_and_exits_with_1(tmp_path):
     assert "absent_library" in cli("check", "--plugin", broken, status=1).stdout
     empty = write(tmp_path / "empty.py", "")
     assert "nothing to check" in cli("check", "--plugin", empty, status=1).stderr
+
+
+@pytest.mark.parametrize(("recipe", "holds"), [("paper[batch=8]", True), ("papers", False)])
+def test_a_row_of_a_study_may_name_the_models_own_recipe(recipe, holds):
+    @escbench.study("batches")
+    def batches():
+        rows = [escbench.Row("as published"), escbench.Row("small", recipe=recipe)]
+        return escbench.Study("sffm", rows)
+
+    assert (not failures(batches)) == holds

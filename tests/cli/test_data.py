@@ -43,3 +43,22 @@ def test_check_reports_everything_at_once(tmp_path):
     assert [note.split()[-1] for note in report["notes"][1:]] == ["quiet.wav.", "phase.wav."]
     assert report["seconds"]["longest"] == 1
     assert "Bad files: 2. Leaks: 1." in cli("data", "check", file, status=1).stderr
+
+
+def test_what_a_dataset_plugin_prints_stays_out_of_the_results(tmp_path):
+    class_folders(tmp_path / "pets")
+    plugin = tmp_path / "chatty.py"
+    plugin.write_text(
+        """
+import escbench
+
+@escbench.dataset("chatty")
+def chatty(root):
+    print("Listing the clips")
+    files = sorted(root.glob("pets/*/*.wav"))
+    return escbench.Dataset([escbench.Clip(f.name, f, f.parent.name) for f in files])
+"""
+    )
+    flags = "chatty", "--plugin", plugin, "--data", tmp_path
+    assert cli("data", "get", *flags).stdout == f"{tmp_path / 'pets'}\n"
+    assert json.loads(cli("data", "check", *flags, "--json").stdout)["clips"] == 10

@@ -3,7 +3,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from escbench import Segments
+from escbench import Segments, UserError
 from escbench.data.views import crop_together
 from support.views import view_of
 
@@ -51,3 +51,8 @@ def test_votes():
     assert distinct.tolist() == [3, 7]
     assert mean.flatten().tolist() == pytest.approx([0.4, 0.6, 0.35, 0.65])
     assert majority.argmax(1).tolist() == [0, 1]  # the tie goes to the more probable class
+
+
+def test_a_misspelt_vote_is_refused():
+    with pytest.raises(UserError, match="not 'majorty'"):
+        Segments(vote="majorty")

@@ -192,3 +192,8 @@ def test_compare_takes_the_one_pair_that_can_be_compared():
     mine, _, rival = train(), train(protocol="validated"), train("mfcc-knn")
     result = json.loads(cli("compare", "small", "mfcc-knn", "--json").stdout)
     assert result["difference"] == pytest.approx(mine.accuracy - rival.accuracy)
+
+
+def test_a_slurm_setting_is_given_once():
+    flags = "--model", "sffm", "--dataset", "demo", "--slurm", "mem=1G", "--slurm", "mem=2G"
+    assert "given twice" in cli("run", *flags, status=2).stderr
