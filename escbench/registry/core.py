@@ -5,7 +5,7 @@ from pathlib import Path
 
 from escbench import protocols
 from escbench.digest import digest
-from escbench.registry.source import Provenance, Unit, edits_among, code_units
+from escbench.registry.source import Provenance, Unit, edits_among, units_in
 from escbench.registry.syntax import read_syntax
 from escbench.registry.versions import CORE, release_in
 
@@ -22,7 +22,7 @@ _SOURCES = {
 
 @functools.cache
 def core_units() -> list[Unit]:
-    return code_units({file: read_syntax(source) for file, source in _SOURCES.items()})
+    return units_in({file: read_syntax(source) for file, source in _SOURCES.items()})
 
 
 def core_provenance(protocol: str | None = None) -> Provenance:

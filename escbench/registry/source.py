@@ -34,7 +34,7 @@ class Unit(NamedTuple):
         return release.digests.get(release.name_of(self.file, self.constant)) == self.digest
 
 
-def code_units(files: Mapping[Path, Syntax]) -> list[Unit]:
+def units_in(files: Mapping[Path, Syntax]) -> list[Unit]:
     """The code of these files, and the constants of text that it mentions, however indirectly."""
     units = [Unit(file, "", syntax.code.digest) for file, syntax in files.items()]
     mentioned = set[str]().union(*(syntax.code.names for syntax in files.values()))
@@ -102,8 +102,8 @@ class Sources:
             if (file := pending.pop()) not in found:
                 found[file], imported = self._read(file)
                 pending += imported
-        units = code_units({file.path: syntax for file, syntax in found.items()})
-        in_memory = code_units({file.path: self._as_imported(file, found[file]) for file in found})
+        units = units_in({file.path: syntax for file, syntax in found.items()})
+        in_memory = units_in({file.path: self._as_imported(file, found[file]) for file in found})
         outdated = (unit.file for unit in set(units).symmetric_difference(in_memory))
         return PluginSource(units, edits_among(units, entry_file), min(outdated, default=None))
 

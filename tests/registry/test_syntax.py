@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from escbench.registry.source import code_units, edits_among
+from escbench.registry.source import edits_among, units_in
 from escbench.registry.syntax import read_syntax
 
 SOURCE = '''
@@ -29,7 +29,7 @@ def edits(old="", new=""):
     files = {
         Path(name): read_syntax(text.replace(old, new).encode()) for name, text in texts.items()
     }
-    return edits_among(code_units(files))
+    return edits_among(units_in(files))
 
 
 def test_the_digest_is_the_same_on_every_version_of_python():
