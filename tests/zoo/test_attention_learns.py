@@ -58,7 +58,7 @@ def held_out_accuracy(attention, axis):
     head = nn.Sequential(nn.Flatten(), nn.LazyBatchNorm1d(), nn.LazyLinear(CLASSES))
 
     def logits(clips):
-        views = {name: parts[clips] for name in choice.trait("needs")}
+        views = dict.fromkeys(choice.trait("needs"), parts[clips])
         return head(module(x[clips], **views).mean(axis))
 
     logits(slice(2))
