@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -95,11 +96,14 @@ class Scatter:
 
     title: str
     caption: str
-    spell: Callable[[float], str]
+    hardware: str  # empty unless the cost is a latency
     x: Axis
     y: Axis
     points: list[Point]  # the cheapest first
     left_out: int  # entries without this cost, which a logarithmic axis cannot show
+
+    def spell(self, cost: float) -> str:
+        return wording.milliseconds(cost) if self.hardware else wording.count(cost)
 
     def steps(self, pretrained: bool) -> str:
         """The Pareto front: the best accuracy to be had at each cost."""
@@ -129,26 +133,24 @@ def scatters(
         return []
     bounds = [bound for each in competitors for bound in each.estimate.interval]
     y = Axis.linear([*bounds, *lines], least_span=0.1, steps=9 if len(competitors) > 3 else 5)
-    sizes = {each: each.entry.parameters for each in competitors}
-    work = {each: each.entry.macs for each in competitors}
-    costs: list[tuple[str, str, Callable[[float], str], Mapping[Competitor, float | None]]] = [
-        ("Parameters", "Parameters", wording.count, sizes),
-        ("Multiply-adds", "Multiply-adds for one clip", wording.count, work),
+
+    def plot(
+        title: str, caption: str, cost: Callable[[Competitor], float | None], timed_on: str = ""
+    ) -> Scatter | None:
+        if not (known := {each: value for each in competitors if (value := cost(each))}):
+            return None
+        x = Axis.logarithmic(known.values())
+        left_out = len(competitors) - len(known)
+        return Scatter(title, caption, timed_on, x, y, _points(known, x, y), left_out)
+
+    found = [
+        plot("Parameters", "Parameters", lambda each: each.entry.parameters),
+        plot("Multiply-adds", "Multiply-adds for one clip", lambda each: each.entry.macs),
     ]
     for name in hardware:
-        times = {e: e.latencies[name].median_ms for e in competitors if name in e.latencies}
-        caption = "Latency, waveform to label"
-        costs.append((f"Latency on {name}", caption, wording.milliseconds, times))
-
-    found = []
-    for title, caption, spell, by_competitor in costs:
-        if known := {each: cost for each, cost in by_competitor.items() if cost}:
-            x = Axis.logarithmic(known.values())
-            points = _points(known, x, y)
-            found.append(
-                Scatter(title, caption, spell, x, y, points, len(competitors) - len(known))
-            )
-    return found
+        latency = partial(Competitor.latency_ms, hardware=name)
+        found.append(plot(f"Latency on {name}", "Latency, waveform to label", latency, name))
+    return list(filter(None, found))
 
 
 def _points(costs: Mapping[Competitor, float], x: Axis, y: Axis) -> list[Point]:

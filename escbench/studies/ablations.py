@@ -106,5 +106,5 @@ def _glossary(contest: Contest, declared: Declarations) -> list[Listing]:
         for role in named_roles(run)[1:]
     }
     rows = sorted((name, text.replace("`", "")) for name, text in described.items() if text)
-    note = "A part after a plus sign replaces the model's own. Brackets hold its options."
+    note = "A part after a plus sign replaces the model's own. An entry's page explains options."
     return [Listing("The parts", ["part", "what it does"], rows, note, left=2)] if rows else []

@@ -99,6 +99,7 @@ def picture(model: TrainedModel, clips: Sequence[Exhibit], about: str) -> Maps:
             rows[row], units[row] = values[:, channel], own
     further = "".join(f"{name}: {pipeline.views[name].component.summary} " for name in views)
     if "after attention" in stages:
-        further += f"The channels after attention, in order: {pipeline.attention.component.summary}"
+        subject = "attention" if "after attention" in rows else "channels after attention, in order"
+        further += f"The {subject}: {pipeline.attention.component.summary}"
     note = f"Each clip's loudest segment, through the first fold's model. {further}\n{about}"
     return Maps(rows, [name for name, _ in clips], units=units, title=title, note=note)
