@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import operator
 import zlib
 from collections.abc import Sequence
 from datetime import datetime
@@ -125,8 +126,7 @@ class Predictions(Stored):
 
     def correct(self, labels: Sequence[int]) -> int:
         """How many predictions are right, given the labels of all the dataset's clips."""
-        answers = zip(self.clips, self.predicted, strict=True)
-        return sum(labels[clip] == answer for clip, answer in answers)
+        return sum(map(operator.eq, [labels[clip] for clip in self.clips], self.predicted))
 
 
 class Fold(Predictions, Fit):
