@@ -62,8 +62,15 @@ def _cells(run: Summary, parameters: str, macs: str) -> list[str]:
         parameters,
         macs,
         wording.milliseconds(run["latency_ms"]),
-        wording.duration(run["train_seconds"]),
+        _training_time(run),
     ]
+
+
+def _training_time(run: Summary) -> str:
+    """With the features, which are nearly all of it for a model without a recipe."""
+    if not (run["feature_seconds"] or run["recipe"]):
+        return wording.UNKNOWN
+    return wording.duration(run["train_seconds"] + (run["feature_seconds"] or 0))
 
 
 def _notes(run: Summary, precisions: set[str]) -> list[str]:

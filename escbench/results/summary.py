@@ -51,6 +51,7 @@ def summary(run: Run) -> Summary:
         "onnx_latency_ms": latency.onnx.median_ms if latency and latency.onnx else None,
         "onnx_bytes": latency.onnx.file_bytes if latency and latency.onnx else None,
         "train_seconds": run.train_seconds,
+        "feature_seconds": run.feature_seconds,
         "peak_memory_mb": max(fold.peak_memory_mb for fold in run.folds),
         "hardware": "; ".join(dict.fromkeys(fold.environment.hardware for fold in run.folds)),
         "versions": run.folds[-1].environment.versions,
