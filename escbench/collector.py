@@ -1,7 +1,11 @@
-"""Steer Python's garbage collector, in processes that are escbench's own."""
+"""Steer Python's garbage collector: for good in escbench's own processes, and else for one call."""
 
 import atexit
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_RARELY = 200  # middle collections to a full one; Python's default is 10
 
 
 def collect_less() -> None:
@@ -11,8 +15,19 @@ def collect_less() -> None:
     collection walks them all.
     """
     young, middle, _ = gc.get_threshold()
-    gc.set_threshold(young, middle, 200)
+    gc.set_threshold(young, middle, _RARELY)
     atexit.register(gc.freeze)
+
+
+@contextmanager
+def collecting_less() -> Iterator[None]:
+    """Make full collections rare while many results are read and kept, as for a large board."""
+    young, middle, full = gc.get_threshold()
+    gc.set_threshold(young, middle, _RARELY)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, full)
 
 
 def collect_recent() -> None:

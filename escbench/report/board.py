@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
@@ -56,6 +56,8 @@ class Contest:
     title: str
     known_as: str | None  # the dataset plugin that has its fingerprint
     competitors: list[Competitor]
+    # Several views may rank the same entries, which takes a test for every pair.
+    _places: dict[frozenset[Entry], list[Place]] = field(default_factory=dict, init=False)
 
     @property
     def id(self) -> str:
@@ -107,8 +109,10 @@ class Contest:
 
     def ranking(self, title: str, competitors: Iterable[Competitor]) -> Ranking:
         by_entry = {each.entry: each for each in competitors}
-        ranked = rank(by_entry, self.metric.name, self.seed_noise)
-        return Ranking(title, [Place(by_entry[e.entry], e.rank, e.best, e.worst) for e in ranked])
+        if (key := frozenset(by_entry)) not in self._places:
+            ranked = rank(by_entry, self.metric.name, self.seed_noise)
+            self._places[key] = [Place(by_entry[e.entry], e.rank, e.best, e.worst) for e in ranked]
+        return Ranking(title, self._places[key])
 
     @cached_property
     def hardware(self) -> list[str]:
@@ -177,7 +181,7 @@ def contests(
     runs: Iterable[Run], declared: Declarations, metric: str = metrics.DEFAULT
 ) -> list[Contest]:
     """Those with ranks first; among them, known datasets and those of more classes first."""
-    datasets = grouped(group_entries(runs), _DatasetIdentity())
+    datasets = grouped(group_entries(runs), _dataset_identity)
     names = {known.fingerprint: name for name, known in declared.datasets.items()}
     known = [names.get(entries[0].dataset.fingerprint) for entries in datasets]
     titles = [
@@ -188,7 +192,7 @@ def contests(
 
     found, named = [], list(zip(known, titles, strict=True))
     for entries, name, title in zip(datasets, known, titles, strict=True):
-        code = _DatasetIdentity()(entries[0])[:6]
+        code = _dataset_identity(entries[0])[:6]
         if named.count((name, title)) > 1 or (not name and title in reserved):
             title = f"{title} ({code})"
         for same in grouped(entries, lambda entry: entry.settings.protocol):
@@ -211,17 +215,9 @@ def _title(dataset: DatasetRecord, known: KnownDataset | None) -> str:
     return f"{title}, {dataset.edition_note}" if dataset.edition_note else title
 
 
-class _DatasetIdentity:
+def _dataset_identity(entry: Entry) -> str:
     """Equal for entries that heard the same edition of the same dataset."""
-
-    def __init__(self) -> None:
-        self._fingerprints: dict[int, str] = {}  # runs share records, which are slow to digest
-
-    def __call__(self, entry: Entry) -> str:
-        record = entry.dataset
-        if id(record) not in self._fingerprints:
-            self._fingerprints[id(record)] = record.fingerprint
-        return digest([self._fingerprints[id(record)], record.heard])
+    return digest([entry.dataset.fingerprint, entry.dataset.heard])
 
 
 def _competitors(entries: list[Entry], metric: str) -> list[Competitor]:

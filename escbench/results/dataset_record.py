@@ -1,5 +1,7 @@
 """A dataset as a result file describes it: everything but the audio."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -46,14 +48,14 @@ class DatasetRecord(Stored):
     @property
     def fingerprint(self) -> str:
         """The same for every edition of a dataset, and computable without audio."""
-        return digest(self._content)
+        return _fingerprint(*map(tuple, self._content))
 
     def has_same_clips(self, other: Self) -> bool:
         """Whether the fingerprints are equal, without the cost of computing them."""
         return self._content == other._content
 
     @property
-    def _content(self) -> list[object]:
+    def _content(self) -> list[Sequence[object]]:
         fixed = [self.sides] if self.sides else []
         return [self.classes, self.clips, self.labels, self.folds, self.groups, *fixed]
 
@@ -87,3 +89,8 @@ class DatasetRecord(Stored):
     def official_name(self) -> str:
         """What recipes and studies may rely on: empty unless the folds are official."""
         return self.name if self.fold_origin == "official" else ""
+
+
+@lru_cache(maxsize=4)  # every result file of a board holds the same lists
+def _fingerprint(*lists: tuple[object, ...]) -> str:
+    return digest(lists)

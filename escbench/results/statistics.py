@@ -105,7 +105,10 @@ class PairedTests:
     def p_values(self) -> Floats:
         from scipy.special import stdtr
 
-        p_values: Floats = 2 * stdtr(self.freedom, -np.abs(self.differences) / self.errors)
+        half = np.tril_indices(len(self.errors))  # b against a is the same test
+        t = np.abs(self.differences[half]) / self.errors[half]
+        p_values = np.empty_like(self.errors)
+        p_values[half] = p_values.T[half] = 2 * stdtr(self.freedom[half], -t)
         return p_values
 
     @cached_property

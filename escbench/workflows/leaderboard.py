@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from escbench.arguments import several
+from escbench.collector import collecting_less
 from escbench.errors import UserError
 from escbench.folders import PathLike
 from escbench.registry.components import Component
@@ -53,11 +54,12 @@ def leaderboard(
     from escbench.workflows.site_reports import site_reports  # a table has no need of the runner
 
     metrics.get(metric)  # a wrong name is refused before any file is read
-    runs, evaluations, declared, registry = gather(paths, plugins, home)
-    found = contests(retitled(runs, registry), declared, metric)
-    site = Site.of(found, title, repository)
-    reports = list(site_reports(found, list(evaluations), declared, registry))
-    return write_leaderboard(found, declared, Path(out).expanduser(), site, reports)
+    with collecting_less():
+        runs, evaluations, declared, registry = gather(paths, plugins, home)
+        found = contests(retitled(runs, registry), declared, metric)
+        site = Site.of(found, title, repository)
+        reports = list(site_reports(found, list(evaluations), declared, registry))
+        return write_leaderboard(found, declared, Path(out).expanduser(), site, reports)
 
 
 def gather(paths: Paths, plugins: Plugins, home: PathLike | None) -> Gathered:
