@@ -28,7 +28,7 @@ _DISTINCT_SOUNDS = 4
 
 
 class ModelContract:
-    """A network is fitted by one step on a batch of two: a tone and digital silence."""
+    """A model's clauses. A network trains for one step on two clips: a tone and silence."""
 
     def __init__(
         self,

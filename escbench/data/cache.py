@@ -43,7 +43,7 @@ class CacheEntry:
     key: str
 
     def open(self, feature: Feature, device: torch.device) -> View:
-        """On a GPU if it fits there, where all folds share one copy."""
+        """The view, memory-mapped or, if it fits, on the GPU, where all folds share one copy."""
         header = json.loads(self.file("json").read_bytes())
         values = np.memmap(self.file("f32"), np.float32, mode="c")
         frames = torch.from_numpy(values).view(-1, *header["frame"])
@@ -62,7 +62,7 @@ class CacheEntry:
         return float(json.loads(self.file("json").read_bytes())["seconds"])
 
     def recorded_response(self) -> Response | None:
-        """That of the feature which made the entry. None if the entry is absent or damaged."""
+        """The response of the feature that made the entry. None if that is absent or damaged."""
         try:
             header, checksum = json.loads(self.file("json").read_bytes()), xxhash.xxh3_64()
             with self.file("f32").open("rb") as file:

@@ -99,7 +99,7 @@ def report_on(
 
 
 def clip_lengths(clips: Sequence[Clip], facts: Sequence[FileFacts]) -> list[float]:
-    """In seconds, of the clips that were decoded. It is never empty."""
+    """The seconds of each clip that was decoded, or a single 0 if none was."""
     return [
         min(clip.end or each.sound.seconds, each.sound.seconds) - clip.start
         for clip, each in zip(clips, facts, strict=True)

@@ -48,7 +48,7 @@ def read_class_folders(root: Path, options: DatasetOptions) -> Dataset:
 
 
 def _files(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    """Follows links, except those that lead back up."""
+    """The files at any depth, without hidden ones. Links are followed, unless they loop."""
     if (real := folder.resolve()) in above:
         return
     for entry in sorted(folder.iterdir()):
@@ -71,7 +71,7 @@ def _fold_level(routes: Collection[Route]) -> int | None:
 def _class_level(
     root: Path, routes: Collection[Route], skipped: int | None, options: DatasetOptions
 ) -> int | None:
-    """The first level with several names. An unpacked archive often adds one with just one."""
+    """The depth of the class folders: the first with several names, unless `label=` says."""
     depth = max(map(len, routes), default=0)
     levels = [
         level

@@ -72,7 +72,7 @@ def find_columns(table: Sheet, options: DatasetOptions) -> dict[str, int]:
 def _apply_conventions(
     table: Sheet, columns: dict[str, int], off: set[str], options: DatasetOptions
 ) -> None:
-    """What some headings mean depends on the rest of the table."""
+    """Adjust `columns` for known layouts, in which a heading's meaning depends on the others."""
     index = {normalised(heading): number for number, heading in enumerate(table.header)}
     if "scenelabel" in index and "identifier" in index and "group" not in off:
         columns.setdefault("group", index["identifier"])  # DCASE's name for the location
@@ -100,7 +100,7 @@ def _apply_conventions(
 def _refuse_overlooked(
     table: Sheet, columns: dict[str, int], off: set[str], options: DatasetOptions
 ) -> None:
-    """To pass over a misspelt column would let recordings leak, or score the wrong audio."""
+    """Raise for a column that looks misspelt. Ignoring it could leak or score wrong audio."""
     unused = [each for number, each in enumerate(table.header) if number not in columns.values()]
     close = {
         name: heading
@@ -134,7 +134,7 @@ def _resembles(heading: str, name: str) -> bool:
 def _unnamed(
     table: Sheet, missing: list[str], columns: dict[str, int], options: DatasetOptions
 ) -> UserError:
-    """Shows the option to type, with the likeliest columns filled in."""
+    """The error for missing columns. It shows the option to type, with the likeliest ones."""
     cells = dict(zip(table.header, table.rows[0] if table.rows else table.header, strict=False))
     taken = ["", *(table.header[number] for number in columns.values())]
     free = {heading: cell for heading, cell in cells.items() if heading not in taken}

@@ -62,7 +62,7 @@ def contents_digest(folder: Path, pattern: str) -> str:
 
 
 def _install(archive: Archive, staging: Path, target: Path) -> None:
-    """After a failure `staging` keeps what has arrived, unless that has proved to be wrong."""
+    """Fetch, check and unpack. After a failure `staging` keeps what came, unless it was wrong."""
     from escbench.data.fetch import FetchFailed, bytes_at, fetch
 
     packed, unpacked = staging / "archive", staging / "unpacked"

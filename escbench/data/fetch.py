@@ -15,7 +15,7 @@ _CHUNK = 1 << 13  # bytes; the one in which a connection breaks is lost
 
 
 class FetchFailed(Exception):
-    """Its text is the cause. What has arrived stays on disk for the next attempt."""
+    """A download failed for the reason in its text. What came stays for the next attempt."""
 
 
 def fetch(url: str, path: Path, title: str, expected_bytes: int) -> None:

@@ -49,7 +49,10 @@ def checked(dataset: Dataset, name: str) -> Dataset:
 
 
 def refuse_several_labels(labels: Collection[str], name: str) -> None:
-    """`bark,rain` is a list if its parts occur elsewhere. `Chewing, mastication` is one label."""
+    """Raise if a label is really a list of labels.
+
+    `bark,rain` is a list if its parts occur elsewhere. `Chewing, mastication` is one label.
+    """
     parts = {
         label: {each.strip() for each in _BETWEEN_LABELS.split(label)} - {""} for label in labels
     }
@@ -69,14 +72,14 @@ def refuse_several_labels(labels: Collection[str], name: str) -> None:
 
 
 def _grouped_by_file(clips: Sequence[Clip]) -> Sequence[Clip]:
-    """Where clips are cut from files, a file is the recording of those that name no other."""
+    """If any clips are cuts, each clip without a group gets its file as its recording."""
     if all(clip.cut == WHOLE for clip in clips):
         return clips
     return [replace(clip, group=clip.group or str(clip.path)) for clip in clips]
 
 
 def _labelled(clips: list[Clip], classes: list[str], name: str) -> tuple[list[Clip], list[str]]:
-    """Labels that differ only in invisible characters are one class."""
+    """The clips and their classes. Labels that differ only in invisible characters are merged."""
     written = {clip.label for clip in clips}
     spellings: dict[str, str] = {}
     for label in [*classes, *sorted(written, key=lambda label: (len(label), label))]:

@@ -65,7 +65,7 @@ class Finder:
 
 
 def _landmarks(count: int, rate: int, first: int) -> np.ndarray:
-    """Those of the first `count` samples of the scratch array."""
+    """The landmarks in the first `count` samples of the scratch array."""
     share = min(_DENSEST, max(_PER_CHUNK / count, _PER_SECOND / rate))
     places = _chosen(_scratch.samples[:count].view(np.uint32), share)
     stretches = _scratch.stretches[places]

@@ -108,7 +108,7 @@ def _text_in(table: Sheet, columns: dict[str, int], name: str) -> list[str]:
 
 
 def _splits_in(table: Sheet, columns: dict[str, int], options: DatasetOptions) -> list[str]:
-    """Nothing, unless the clips are on at least two sides."""
+    """Each row's side of the split. It is empty unless the rows are on at least two sides."""
     cells = table.column(columns["split"]) if "split" in columns else []
     if not any(cells):
         return []
@@ -165,7 +165,7 @@ def _distinct_rows(
 
 
 def _recording_of(table: Path, options: DatasetOptions) -> str:
-    """Raven saves the selections of `dawn.wav` as `dawn.Table.1.selections.txt`."""
+    """The audio file of a Raven table: `dawn.wav` for `dawn.Table.1.selections.txt`."""
     stem = re.sub(r"(?i)(\.[^.]+\.\d+)?\.selections\.txt$", "", table.name)
     folder = options.file("audio", table.parent) if "audio" in options.values else table.parent
     names = (stem + each for suffix in SUFFIXES for each in (suffix, suffix.upper()))

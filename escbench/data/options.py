@@ -46,12 +46,12 @@ class DatasetOptions:
         return Path(os.path.normpath(folder / written))
 
     def publishable(self, folder: Path) -> dict[str, str]:
-        """The options for someone who stands in their own copy of `folder`."""
+        """The options as someone else would type them beside their own copy of `folder`."""
         files = {key: self._published(key, folder) for key in FILES if key in self.values}
         return {**self.values, **files}
 
     def _published(self, key: str, folder: Path) -> str:
-        """A path within the dataset stays. One that leads through other folders loses them."""
+        """A file option's path, relative to the dataset and without private folders' names."""
         target = self.file(key, folder)
         if target.is_relative_to(folder):
             return target.relative_to(folder).as_posix()

@@ -44,7 +44,7 @@ class Excerpt(NamedTuple):
 
 
 class Recording:
-    """Mono samples at their own rate. Its memory does not grow with a file's length."""
+    """A file or an array, as mono samples at its own rate. A long file is never held whole."""
 
     def __init__(
         self, open_stream: Callable[[], AbstractContextManager[Stream]], path: str | None = None

@@ -26,7 +26,7 @@ def shared_audio(clips: Sequence[Clip], facts: Sequence[FileFacts]) -> list[Link
 
 
 def _identical(clips: Sequence[Clip], facts: Sequence[FileFacts]) -> Iterator[Link]:
-    """This also finds copies of what is too short or too regular to have landmarks."""
+    """Pairs with the same samples, even if too short or too regular to have landmarks."""
     first: dict[object, int] = {}
     for index, (clip, file) in enumerate(zip(clips, facts, strict=True)):
         if file.sound and not file.sound.silent:

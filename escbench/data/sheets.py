@@ -35,7 +35,7 @@ class Sheet:
 
 
 def read_sheet(file: Path, is_header: Callable[[list[str]], bool]) -> Sheet:
-    """If no line passes `is_header`, the likeliest one stands in, for the caller to explain."""
+    """Read a table. If no line passes `is_header`, the likeliest is taken as the header."""
     lines = _lines(file)
     if file.suffix.lower() == ".jsonl":
         return _from_json(file, lines)

@@ -38,7 +38,7 @@ Memo = dict[str, tuple[str, FileFacts]]  # by path: the file's stamp, and its fa
 
 
 def survey(paths: Sequence[Path], cache: Path, decode: bool) -> list[FileFacts]:
-    """One item a path. Without `decode`, files are only hashed."""
+    """The facts of each path. Without `decode`, files are only hashed."""
     sources = [Path(audio.__file__), Path(landmarks.__file__)]
     decoder = digest_files([*sources, *sorted(Path(decoding.__file__).parent.glob("*.py"))])
     file = cache / "surveys" / f"{digest([decoder, str(paths[0].parent)])}.json"

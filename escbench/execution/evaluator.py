@@ -42,6 +42,8 @@ _CLIPS_A_JOB = 500  # of another dataset; a run's own test clips are a job for e
 
 
 class Wanted(NamedTuple):
+    """An evaluation that was asked for."""
+
     run: Run
     condition: Choice | None
     other: Corpus | None  # None for the run's own test clips
@@ -75,7 +77,7 @@ _Owner = tuple[_Missing, int]  # the evaluation and the fold that some predictio
 
 
 class Evaluator:
-    """`own_corpus` opens the dataset that a run was trained on. It is called only when needed."""
+    """Finds or makes evaluations. `own_corpus` opens a run's own dataset, if that is needed."""
 
     def __init__(
         self,
@@ -106,7 +108,7 @@ class Evaluator:
         return not run.imported and all(files.weights(k).exists() for k in run.fold_numbers)
 
     def _stored(self, wanted: Wanted) -> RunEvaluation | None:
-        """An imported run's is taken as it is. A local run's must be what would be made now."""
+        """The stored evaluation, if any. A local run's counts only if it is still current."""
         run, condition, other = wanted
         dataset = other.record if other else None
         key = evaluation_key(condition.label if condition else CLEAN, dataset)

@@ -27,7 +27,7 @@ class Executor(ABC):
         self.precision: Precision = choose_precision(resources.precision, self.devices[0])
 
     def threads(self, folds: int) -> int:
-        """For each job. It depends on the machine and the dataset only, and not on the plan."""
+        """The threads that each job gets. The plan has no say, so a fold's sums never vary."""
         cores = loky.cpu_count(only_physical_cores=True) if self.devices[0].type == "cpu" else 1
         return self.resources.threads or max(1, cores // folds)
 
@@ -37,7 +37,7 @@ class Executor(ABC):
 
     @abstractmethod
     def run(self, jobs: Sequence[AnyJob]) -> Generator[Outcome[AnyJob], None, None]:
-        """Each job as it ends. Closing the generator stops those that have not."""
+        """Run the jobs, and yield each as it ends. Closing the generator stops the others."""
 
     def close(self) -> None:  # noqa: B027 (most executors hold nothing)
         """Release what it keeps between calls of `run`."""
@@ -45,7 +45,7 @@ class Executor(ABC):
     def measure(
         self, runs: Sequence[Run], local: latency.ByNetwork, registry: Registry
     ) -> dict[str, Latency]:
-        """Latencies by network, on the kind of machine that runs the jobs, while it is idle."""
+        """Time each network of these runs on the kind of machine that runs jobs, if it is idle."""
         if latency.something_trains(self.home):
             ids = " ".join(run.id for run in runs)
             say(f"Another command is training. For latency, later: escbench measure {ids}")

@@ -41,7 +41,7 @@ class Start:
 
     @classmethod
     def read(cls, path: Path, run: Run | None = None, fold: int = 0) -> Self:
-        """`run` is the one that trained it, if it was named."""
+        """`run` and `fold` say what trained it, if the user named a run and not a file."""
         card, tensors = read_weights(path)
         trained_on = trained_on_of(card, run, fold) if run else card.trained_on
         before = run.about.pretraining if run else card.pretraining
@@ -62,7 +62,7 @@ class Start:
             self.load_into(pipeline.classifier(len(classes)), pipeline, classes)
 
     def refuse_heard(self, corpus: Corpus, scored: np.ndarray, fold: int) -> None:
-        """`scored` is a mask of the fold's test clips."""
+        """Raise if these weights were trained on a test clip. `scored` is a mask of those."""
         heard = heard_clips(self.trained_on, corpus)
         if leaked := [clip for clip in heard if scored[clip]]:
             raise UserError(
@@ -74,12 +74,14 @@ class Start:
 
 @dataclass(frozen=True)
 class EarlierWeights:
+    """All the weights that `--init` names: one file, or one for each fold of a run."""
+
     argument: str  # names them in a command
     starts: dict[int, Start]  # by the number of the fold that they come from
 
     @classmethod
     def find(cls, text: str, store: Store, registry: Registry) -> Self:
-        """A stored run or a weights file. Its model must still answer as it did after training."""
+        """The weights of the run or the file that `text` names. They are loaded, to check them."""
         file = Path(text).expanduser().resolve()
         if file.suffix.lower() == ".safetensors" or file.is_file():
             TrainedModel.load(file, registry, torch.device("cpu"), own=False)
@@ -101,11 +103,11 @@ class EarlierWeights:
 
     @property
     def setting(self) -> Init:
-        """The same for a run of one fold as for a copy of its file."""
+        """Their part of an entry's id. A run of one fold and a copy of its file give the same."""
         contents = {fold: each.contents for fold, each in self.starts.items()}
         weights = digest(contents if len(contents) > 1 else self.first.contents)
         return Init(weights=weights, data_known=UNKNOWN_DATA not in self.pretraining)
 
     def for_fold(self, fold: int) -> Start:
-        """That of the fold with this number, which on the same data held out the same clips."""
+        """The weights of the fold with this number, which held out the same clips, or the first."""
         return self.starts.get(fold, self.first)

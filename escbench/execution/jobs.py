@@ -62,7 +62,7 @@ class Job(ABC):
 
     @property
     def seed(self) -> int:
-        """Each fold has its own, so that it gives one result alone and among others."""
+        """The fold's own seed, so that its result is the same alone and among other folds."""
         return int(digest([self.run.seed, self.fold]), 16) >> 1
 
     @property
@@ -98,7 +98,7 @@ class Job(ABC):
         return partition(views, pipeline, run.dataset, run.protocol, self.fold, run.seed)
 
     def untrained(self, pipeline: Pipeline) -> Classifier:
-        """With new weights, or with those that the run starts from."""
+        """A new classifier, with the weights of `--init` if the run has those."""
         classes = self.run.dataset.classes
         classifier = pipeline.classifier(len(classes))
         if self.run.init:

@@ -25,7 +25,7 @@ _TRIM_SECONDS = 15.0  # seldom enough that taking the memory again costs little
 
 
 def observed_epochs(epochs: int) -> range:
-    """Those after which the test clips are scored for the curve. Many would slow a short run."""
+    """The few epochs after which the test clips are scored for the curve. More would be slow."""
     points = min(_MOST_POINTS, math.ceil(math.sqrt(epochs)))
     return range(epochs, 0, -math.ceil(epochs / points))
 
@@ -50,7 +50,7 @@ class Journal(pydantic.BaseModel):
 
     @classmethod
     def resume(cls, scratch: Path) -> Self:
-        """Without a journal the fold starts again, as its curves would lack their beginning."""
+        """The saved journal. Without one the fold starts again, so that its curves are whole."""
         if journal := cls.read(scratch):
             return journal
         for checkpoint in scratch.glob("checkpoint*"):
@@ -63,7 +63,7 @@ class Journal(pydantic.BaseModel):
 
 
 class Monitor(Observer):
-    """A fit is given this, so all that it holds is private: the test clips and their scores too."""
+    """Records a fit's curves and progress. All it holds is private, since `fit` is given it."""
 
     def __init__(
         self,
@@ -126,7 +126,7 @@ class Monitor(Observer):
         return epoch in observed_epochs(epochs)
 
     def _validation_score(self, point: dict[str, float]) -> float | None:
-        """What hooks are told. It is never the test clips' score, which they could act on."""
+        """The score that hooks are told. Never the test clips', since a hook could act on it."""
         return point.get("validation_accuracy")
 
     def _trim(self) -> None:

@@ -37,7 +37,7 @@ from escbench.training.recipe import Recipe
 
 @dataclass(frozen=True, eq=False)
 class Planned:
-    """It pickles as plain values and paths. Whoever receives it builds the parts anew."""
+    """A run that is ready to train. It holds plain values, from which a job builds the parts."""
 
     id: str
     entry: str
@@ -101,7 +101,7 @@ class Planned:
         return len(self.pending)
 
     def record_response(self) -> None:
-        """Save it before any fold starts, so that a changed model never resumes the checkpoints."""
+        """Save the response before any fold starts, so that no changed model resumes one."""
         if not self.files.response.exists():
             write_atomically(self.files.response, json.dumps(self.response))
 
@@ -109,7 +109,7 @@ class Planned:
         return read_fold(self.files.fold_result(fold), self.dataset)
 
     def result(self) -> Run:
-        """With every finished fold, whichever command trained it."""
+        """The run with every finished fold, whichever command trained it."""
         folds = map(self.finished_fold, self.protocol.folds(self.dataset))
         return Run(
             id=self.id,
@@ -127,11 +127,11 @@ class Planned:
         return Pipeline.of(self.settings, self.dataset.duration, self.registry)
 
     def recipe(self) -> Recipe | None:
-        """A new one each time, since its augmentations may hold a fold's state."""
+        """The recipe, built anew each time, since its augmentations may hold a fold's state."""
         return build_recipe(self._recipe_choice(), self.dataset, self.settings.epochs)
 
     def require_unchanged(self, pipeline: Pipeline) -> None:
-        """A job may start hours after its run got an id, and must be what that id stands for."""
+        """Raise if the code, or what it builds, has changed since the run got its id."""
         settings, recipe = self.settings, self._recipe_choice()
         now = [part_of(each).code for each in filter(None, [*pipeline.choices, recipe])]
         then = [settings.model, settings.attention, settings.features, *settings.views.values()]
@@ -198,7 +198,7 @@ def core_code(protocol: str) -> Code:
 def build_recipe(
     choice: Choice | None, dataset: DatasetRecord, epochs: int | None = None
 ) -> Recipe | None:
-    """With its own number of epochs, unless one is given."""
+    """The chosen recipe, with its own number of epochs unless one is given."""
     if not choice:
         return None
     try:

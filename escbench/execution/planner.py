@@ -47,7 +47,7 @@ class Design(NamedTuple):
 
 
 class Planner:
-    """It opens each dataset once, and builds and tries each design once for all its seeds."""
+    """Plans requests. Each dataset is opened once, and each design built once for all seeds."""
 
     def __init__(self, registry: Registry, folders: Folders, precision: Precision) -> None:
         self.registry, self.folders, self._precision = registry, folders, precision
@@ -58,7 +58,7 @@ class Planner:
         self._stored = functools.cache(store.of_design)
 
     def check(self, requests: Sequence[Request]) -> None:
-        """Raise for a mistake in any name, before anything is downloaded; then in the rest."""
+        """Raise for a mistake in any request. Names come first, before anything is downloaded."""
         recipes = [choose_parts(request, self.registry)[1] for request in requests]
         for request, recipe in zip(requests, recipes, strict=True):
             self.folds(request)
@@ -231,7 +231,7 @@ def choose_parts(
 
 
 def _choose_recipe(registry: Registry, model: Choice, text: str | None) -> Choice | None:
-    """`paper` is the model's own recipe, and takes that recipe's options."""
+    """The recipe that `text` names. `paper` stands for the model's own, and takes its options."""
     name, options = parse(text or OWN_RECIPE)
     chosen = None if name == OWN_RECIPE else registry.choose("recipe", spell(name, options))
     if (own := model.trait("recipe")) is None:

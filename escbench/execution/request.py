@@ -14,7 +14,7 @@ MOST_TRIALS = 10_000
 
 @dataclass(frozen=True)
 class Request:
-    """One run. What is None is the model's own, or for `folds`, all of them."""
+    """One run. A part that is None is the model's own, and `folds` of None means all."""
 
     model: str
     dataset: str
@@ -39,7 +39,7 @@ class Request:
 
     @property
     def title(self) -> str:
-        """For a message about a run that could not be planned. Seeds share it."""
+        """Names the request in a message if planning fails. It leaves out the seed."""
         parts = " + ".join(filter(None, [self.model, self.features, self.attention]))
         return ", ".join(filter(None, [f"{parts} on {self.dataset}", self.recipe]))
 

@@ -74,7 +74,7 @@ class Runner:
         return finished
 
     def job(self, run: Planned, fold: int) -> Job:
-        """What is left to do of a fold."""
+        """The job that finishes a fold: scoring alone if its weights are saved, or else fitting."""
         kind = ScoreJob if ScoreJob.can_start(run, fold) else FitJob
         return kind(run, fold, self.threads(run), self.views(run), self._temperature(run))
 
@@ -91,7 +91,7 @@ class Runner:
         return self._views[key]
 
     def _temperature(self, planned: Planned) -> float | None:
-        """Found here, since a job may run on a machine that cannot share the database."""
+        """A final model's temperature. Jobs cannot look it up, since they have no database."""
         if planned.protocol.scores:
             return None
         run = planned.stored_as

@@ -24,7 +24,7 @@ def estimator_state(vectors: Tensor, labels: Tensor, classes: int, seed: int) ->
 
 
 class Estimator(Classifier):
-    """`describe` turns a batch of segments into one vector each.
+    """A scikit-learn classifier. `describe` turns a batch of segments into one vector each.
 
     Its state is the training vectors, and loading fits them again, so that nothing is pickled.
     """

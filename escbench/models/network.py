@@ -18,7 +18,7 @@ from escbench.training.step import Step
 
 
 class Network(Classifier):
-    """`module` maps standardised views to logits; views after the first arrive by name.
+    """A torch module from standardised views to logits. Views after the first come by name.
 
     In training mode it may return a tuple of logits, each of which gets the loss on its own.
     """
@@ -54,7 +54,7 @@ class Network(Classifier):
 
     @torch.no_grad()
     def logits(self, views: Mapping[str, Tensor]) -> Tensor:
-        """Whatever a layer notes of these views is undone: they may be test clips."""
+        """The logits in evaluation. What a layer stores is undone, as it may be of test clips."""
         self.standardised.eval()
         with undone(filter(_may_remember, self.module.modules())):
             return self.standardised(views).float()

@@ -32,7 +32,7 @@ _FEWEST_COUNTED = 4  # fewer numbers than this cannot show that they count up
 
 
 class Witness(Stored):
-    """The signs of a training clip's samples at its peak, which resampling leaves as they are."""
+    """The signs of a training clip's samples at its peak, which show it in another edition."""
 
     clip: str  # digest of its id
     start: Count
@@ -64,7 +64,7 @@ class TrainedOn(Stored):
 
     @classmethod
     def of(cls, corpus: Corpus, clips: Sequence[int]) -> Self:
-        """`clips` are indices into the corpus."""
+        """The record of a training on these clips, which are indices into the corpus."""
         spread = clips[:: -(-len(clips) // _WITNESSES)]
         heard = {
             "files": _pack(corpus.contents[clip] for clip in clips),
@@ -74,7 +74,7 @@ class TrainedOn(Stored):
 
     @classmethod
     def of_run(cls, run: Run, fold: int) -> Self:
-        """For weights whose card does not say. It knows clips by their names only."""
+        """The record for older weights that lack one, from their run. It has only clips' names."""
         split = run.protocol.split(run.dataset, fold, run.seed)
         used = split.train | split.validation | run.protocol.divides_clips
         named = cls._by_name(run.dataset, np.flatnonzero(used).tolist())
@@ -151,7 +151,7 @@ def _catalogued(names: Sequence[str]) -> list[str]:
 
 
 def _stem(name: str) -> str:
-    """Without the suffix of an audio file, which another edition may change."""
+    """The name without the suffix of an audio file, which another edition may change."""
     suffix = PurePosixPath(name).suffix
     return name.removesuffix(suffix) if suffix.lower() in SUFFIXES else name
 

@@ -62,7 +62,7 @@ def require_independence(classifier: Classifier, shapes: Shapes, name: str) -> N
 
 @torch.no_grad()
 def require_logits(classifier: Classifier, shapes: Shapes, name: str) -> None:
-    """Logits may lie between 0 and 1 by chance. Probabilities do so whatever the weights."""
+    """Raise if the output stays within 0 to 1 whatever the weights, as only probabilities do."""
     views = _examples(shapes, count=2)
     for network in _networks_that_take(views, classifier):
         outputs = [network.logits(views)]
@@ -92,7 +92,7 @@ def _networks(classifier: Classifier) -> list[Network]:
 
 
 def _networks_that_take(views: Mapping[str, Tensor], classifier: Classifier) -> list[Network]:
-    """A classifier may give its networks other inputs than its own. Those cannot be tested."""
+    """The classifier's networks that accept these views. Any others cannot be tested."""
     networks = []
     for network in _networks(classifier):
         network.assume_standard(views)
@@ -146,6 +146,6 @@ def _trained(module: nn.Module) -> list[nn.Parameter]:
 
 
 def _sums(network: Network) -> dict[str, str]:
-    """Of each weight and buffer: cheaper than a copy. They are text, so that NaN equals NaN."""
+    """The sum of each weight and buffer, to notice a change. As text, so that NaN equals NaN."""
     named = (*network.module.named_parameters(), *network.module.named_buffers())
     return {key: str(x.sum().item()) for key, x in named if not nn.parameter.is_lazy(x)}

@@ -124,7 +124,7 @@ def _hint_like(default: object) -> Any:
 
 
 def _readings(text: str, hint: Any) -> list[object]:
-    """What the text may stand for, the likeliest first."""
+    """The values that an option's text may stand for, the likeliest first."""
     kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
     readings: list[object] = [None] if text.lower() == "none" else []
     for kind in kinds:

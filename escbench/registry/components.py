@@ -76,7 +76,7 @@ class Component:
 
 
 def components_of(value: object) -> list[Component]:
-    """What decorators made of a function, or made while a module was imported."""
+    """The components that were declared on a function, or while a module was imported."""
     if inspect.ismodule(value):
         return list(getattr(value.__spec__, _DECLARED, []))
     return list(getattr(value, _DECLARED, [])) if inspect.isfunction(value) else []
@@ -112,7 +112,10 @@ def _declare(kind: Kind, name: str, **traits: Any) -> Callable[[Builder], Builde
 
 
 def _parameters(function: Callable[..., Any], kind: Kind) -> tuple[list[str], dict[str, Any]]:
-    """Those to fill in, and the others' defaults. The data decides `shape` and `classes`."""
+    """The parameters that escbench fills in, and the others' defaults.
+
+    `shape` and `classes` are filled in even if they have defaults, since the data decides them.
+    """
     parameters = inspect.signature(function).parameters
     given = {"shape", "classes"}.intersection(GIVEN[kind])
     wants = [key for key, each in parameters.items() if each.default is each.empty or key in given]
@@ -120,7 +123,7 @@ def _parameters(function: Callable[..., Any], kind: Kind) -> tuple[list[str], di
 
 
 def _hints(builder: Callable[..., Any], options: Iterable[str]) -> dict[str, Any]:
-    """Resolved now, since a worker gets a notebook's function without the names in its hints."""
+    """The options' types. They are resolved now, as a worker lacks a notebook's global names."""
     hints, function = {}, inspect.unwrap(builder)
     for key in options:
         with suppress(KeyError, NameError):  # no hint, or one imported for type checkers only

@@ -60,7 +60,7 @@ class Registry:
         self.events = self._manager.hook
 
         entries = sorted(entry_points(group="escbench"), key=lambda each: each.value)
-        with redirect_stdout(sys.stderr):  # whatever a plugin prints is no result
+        with redirect_stdout(sys.stderr):  # standard output is for results
             for entry in entries:
                 self._load(entry.value, entry.load, entry.dist.name if entry.dist else entry.name)
             for plugin in self.plugins:
@@ -188,7 +188,7 @@ class Registry:
 
 
 def _offered_by(module: Any) -> Iterator[Component]:
-    """Its own components, the ones it imports by name, and those of its package's modules."""
+    """A module's components, those it imports by name, and those of its package's modules."""
     package = _package(getattr(module, "__name__", ""))
     for value in (module, *vars(module).values()):
         if not inspect.ismodule(value) or _package(value.__name__) == package:

@@ -126,7 +126,7 @@ def _is_data(path: Path, folder: Path) -> bool:
 
 
 def _constants(module: ModuleType) -> dict[str, Any]:
-    """Its numbers and its containers of plain values. A text alone may be a local path."""
+    """A module's numbers and containers of plain values. Lone strings may be local paths."""
     found = {}
     for name, value in vars(module).items():
         if not name.startswith("__") and not isinstance(value, str):

@@ -17,6 +17,8 @@ _in_memory: dict[Path, tuple[object, Syntax]] = {}
 
 
 class Provenance(NamedTuple):
+    """Which code this is: a released version, and whatever differs from that release."""
+
     version: int  # 0 if it has none
     edits: str  # digest of whatever no release has; empty if there is nothing of the kind
 
@@ -48,7 +50,10 @@ def units_in(files: Mapping[Path, Syntax]) -> list[Unit]:
 
 
 def edits_among(units: Iterable[Unit], entry_file: Path | None = None) -> str:
-    """Folders and the name of `entry_file` are left out, so moving a plugin keeps its runs."""
+    """A digest of the units that no release has. It is empty if all are released.
+
+    Folders and the name of `entry_file` are left out, so moving a plugin keeps its runs.
+    """
     edited = [
         ("" if unit.file == entry_file else unit.file.name, unit.constant, unit.digest)
         for unit in units
@@ -108,7 +113,7 @@ class Sources:
         return PluginSource(units, edits_among(units, entry_file), min(outdated, default=None))
 
     def _as_imported(self, file: _File, now: Syntax) -> Syntax:
-        """A plugin file is loaded anew after an edit, but a package's module is not."""
+        """The file's syntax as Python holds it. Only plugin files are loaded anew after an edit."""
         if file.folder or not (spec := self._specs.get(str(file.path))):
             return now
         if _in_memory.get(file.path, (None, now))[0] is not spec:

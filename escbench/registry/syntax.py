@@ -53,7 +53,7 @@ class _Reader:
         self._names, self._imports = names, imports
 
     def form(self, node: object) -> object:
-        """Nested lists. Empty fields are left out, since later versions of Python add some."""
+        """The node as nested lists, without empty fields, since later Pythons add some."""
         if isinstance(node, list):
             return [self.form(each) for each in node if not _says_nothing(each)]
         if not isinstance(node, ast.AST):
@@ -117,7 +117,7 @@ def _is_text(node: ast.expr) -> bool:
 
 
 def _pieces(string: ast.JoinedStr) -> list[object]:
-    """Neighbouring literals joined, and no empty ones: versions of Python divide them unalike."""
+    """An f-string's pieces with neighbouring literals joined, as Pythons divide them unalike."""
     pieces: list[object] = []
     for piece in string.values:
         if not isinstance(piece, ast.Constant):

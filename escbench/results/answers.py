@@ -14,8 +14,8 @@ from escbench.results.run import Run
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-UNBALANCED = 1.5  # the largest class has more than so many times the clips of the smallest
-_NONE = 1e-9  # a weighted count that is only rounding error
+UNBALANCED = 1.5  # the ratio of the largest class to the smallest, above which they are uneven
+_ROUNDING = 1e-9  # a weighted count that is only rounding error
 
 
 class ClassCounts(NamedTuple):
@@ -27,7 +27,7 @@ class ClassCounts(NamedTuple):
 
     @property
     def tested(self) -> NDArray[np.bool_]:
-        return self.labelled > _NONE
+        return self.labelled > _ROUNDING
 
     @property
     def recall(self) -> Floats:
@@ -48,25 +48,25 @@ class ClassCounts(NamedTuple):
 
 
 class Balance(NamedTuple):
-    """Of the scored clips' classes."""
+    """How evenly the scored clips are spread over the classes."""
 
     majority_share: float  # the accuracy of always giving the commonest label
     unbalanced: bool
 
 
 def _share(part: Floats, whole: Floats) -> Floats:
-    return np.divide(part, whole, out=np.full(whole.shape, np.nan), where=whole > _NONE)
+    return np.divide(part, whole, out=np.full(whole.shape, np.nan), where=whole > _ROUNDING)
 
 
 def by_class(values: Floats, classes: list[str]) -> dict[str, float | None]:
-    """As JSON values, in which an undefined share is None."""
+    """Each class's value by its name, with None for NaN, so that JSON can hold it."""
     pairs = zip(classes, values.tolist(), strict=True)
     return {name: None if math.isnan(value) else value for name, value in pairs}
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """Each array has one item a scored clip, fold after fold."""
+    """One run's predictions. Each array has an item for each scored clip, fold after fold."""
 
     classes: int
     accuracy: float

@@ -50,7 +50,7 @@ def fit_temperature(probabilities: Floats, labels: Indices) -> float:
 
 
 def temperature_of(runs: Sequence[Run]) -> float | None:
-    """Fitted to all the held-out predictions of these runs. None if they kept no probabilities."""
+    """The temperature that fits these runs' held-out predictions, if they kept probabilities."""
     folds = [fold for run in runs for fold in _held_out(run)]
     return _fitted_to(folds) if folds else None
 
@@ -84,7 +84,7 @@ class Reliability(NamedTuple):
 
 
 class Calibration(NamedTuple):
-    """Of a run that scored clips."""
+    """How reliable a run's probabilities are, before and after temperature scaling."""
 
     temperature: float | None  # fitted to all its folds
     raw: Reliability
@@ -112,7 +112,7 @@ class Calibration(NamedTuple):
 
 
 def cross_calibrated(run: Run) -> np.ndarray:
-    """[scored clips, classes]. Each fold's temperature is fitted to the other folds alone."""
+    """Probabilities [scored clips, classes], each fold's calibrated on the other folds alone."""
     folds = _held_out(run)
     return np.concatenate(
         [

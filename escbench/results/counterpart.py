@@ -15,9 +15,10 @@ from escbench.results.summary import Summary
 def counterpart(
     store: Store, settings: Settings, dataset: DatasetRecord, response: Response
 ) -> Entry | None:
-    """The entry under the default protocol, which also keeps the last epoch, if it has run.
+    """The stored entry with these settings under the default protocol, if there is one.
 
-    Its code must have behaved in the same way, and its split must not leak.
+    That protocol keeps the last epoch, as a final model does. A run counts only if it gave the
+    same response and its split does not leak.
     """
     tested = settings.model_copy(update={"protocol": protocols.DEFAULT})
     runs = [
@@ -31,7 +32,7 @@ def counterpart(
 def final_temperature(
     store: Store, settings: Settings, dataset: DatasetRecord, response: Response
 ) -> float | None:
-    """What calibrates a final model, if its counterpart has run."""
+    """The temperature for a final model, fitted to its counterpart's predictions, if any."""
     entry = counterpart(store, settings, dataset, response)
     return temperature_of(entry.runs) if entry else None
 

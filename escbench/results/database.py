@@ -23,12 +23,12 @@ if TYPE_CHECKING:
     from escbench.results.run import Run
 
 
-_FIRST_TABLES = {"runs", "predictions", "clips"}  # by which any release's database is known
+_FIRST_TABLES = {"runs", "predictions", "clips"}  # every release's database has these
 _CURVE_COLUMNS = attrgetter(*tables.curves.columns.keys()[2:])
 
 
 class Indexed(NamedTuple):
-    """A stored run, without its predictions."""
+    """A stored run as the database lists it, without its predictions."""
 
     file: str
     model: str
@@ -64,7 +64,7 @@ def is_damage(error: Exception) -> bool:
 
 
 def _renew_if_outdated(connection: sa.Connection) -> None:
-    """Start again with empty tables if other code made these. The store then fills them."""
+    """Replace tables that another version of escbench made. The store then fills the new ones."""
     if connection.exec_driver_sql("PRAGMA user_version").scalar() == _code_version():
         return
     if set(sa.inspect(connection).get_table_names()) >= _FIRST_TABLES:

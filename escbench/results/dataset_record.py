@@ -47,7 +47,7 @@ class DatasetRecord(Stored):
 
     @property
     def fingerprint(self) -> str:
-        """The same for every edition of a dataset, and computable without audio."""
+        """A digest of the clips, labels and split. It needs no audio, so editions share it."""
         return _fingerprint(*map(tuple, self._content))
 
     def has_same_clips(self, other: Self) -> bool:
@@ -61,7 +61,7 @@ class DatasetRecord(Stored):
 
     @property
     def heard(self) -> str:
-        """Equal for the same audio. Audio that was not recognised is an edition of its own."""
+        """What identifies the audio: its edition, or its digest if it was not recognised."""
         return self.edition or self.audio
 
     @property
@@ -87,7 +87,7 @@ class DatasetRecord(Stored):
 
     @property
     def official_name(self) -> str:
-        """What recipes and studies may rely on: empty unless the folds are official."""
+        """The name that recipes and studies are told. It is empty unless the folds are official."""
         return self.name if self.fold_origin == "official" else ""
 
 

@@ -21,7 +21,7 @@ from escbench.results.settings import Settings
 
 
 class ClassScore(NamedTuple):
-    """A share of no clips is None."""
+    """How an entry did on one class. A share is None where there are no clips to count."""
 
     name: str
     clips: int  # scored by one seed
@@ -38,11 +38,11 @@ class MistakenPair(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Entry:
-    """Each figure is a mean over the seeds."""
+    """The runs that differ only in their seed. Each of its figures is a mean over them."""
 
     runs: list[Run]  # one a seed, in order, all on the same folds
     left_out: list[Run]  # further seeds, which cover other folds
-    twin: int = 0  # counts the entries before it that have the same settings and another response
+    twin: int = 0  # from 1 for further entries with the same settings but another response
     _estimates: dict[str, Estimate] = field(default_factory=dict, init=False)
 
     def __repr__(self) -> str:
@@ -82,12 +82,12 @@ class Entry:
 
     @cached_property
     def answers(self) -> list[Answers]:
-        """One for each seed."""
+        """The predictions of each seed."""
         return [Answers.of(run) for run in self.runs]
 
     @cached_property
     def scored_clips(self) -> bytes:
-        """Equal for the entries of one dataset that were tested on the same clips."""
+        """A mask of the dataset's clips that were scored, as bytes so that it compares with ==."""
         scored = np.zeros(len(self.dataset.clips), bool)
         for answers in self.answers:
             scored[answers.clips] = True
@@ -111,7 +111,7 @@ class Entry:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Of the accuracy: 95%, over test recordings and seeds. One seed lacks training noise."""
+        """The accuracy's 95% interval, over test recordings and, if there are several, seeds."""
         return self.estimate().interval
 
     @property
@@ -138,7 +138,7 @@ class Entry:
 
     @cached_property
     def counts(self) -> ClassCounts:
-        """Summed over folds and seeds."""
+        """The clips of each class, summed over folds and seeds."""
         return ClassCounts(*np.sum([answers.counts() for answers in self.answers], axis=0))
 
     @cached_property
@@ -239,7 +239,7 @@ def group_entries(runs: Iterable[Run]) -> list[Entry]:
 
 
 def _by_response(runs: list[Run]) -> list[list[Run]]:
-    """Two homes can give one id to code that behaved differently. Those runs are never pooled."""
+    """Group runs by their response: two homes can give one id to code that behaved unalike."""
     groups: list[list[Run]] = []
     for run in sorted(runs, key=lambda run: (run.imported, run.finished, run.id)):
         for group in groups:

@@ -26,7 +26,7 @@ ANOTHER_CLASS = "(another class)"  # stands for the model's classes that the sco
 
 
 class Unscored(NamedTuple):
-    """Numbers of another dataset's clips."""
+    """How many of another dataset's clips were left out, and why."""
 
     unknown_class: int  # the model has no class of that name
     trained_on: int  # left out for each fold's model that has heard them
@@ -34,7 +34,7 @@ class Unscored(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Entry):
-    """Every score, interval and paired test of an entry, from these predictions and not its own."""
+    """An entry whose scores, intervals and paired tests come from an evaluation's predictions."""
 
     condition: str = field(kw_only=True)  # as it was asked for
     records: list[RunEvaluation] = field(kw_only=True)  # one for each run
@@ -49,7 +49,7 @@ class Evaluation(Entry):
 
     @cached_property
     def dataset(self) -> DatasetRecord:
-        """The one that was scored."""
+        """The dataset that was scored, which need not be the one that was trained on."""
         if not (other := self.records[0].dataset):
             return self.runs[0].dataset
         return other.model_copy(update={"classes": [*other.classes, ANOTHER_CLASS]})

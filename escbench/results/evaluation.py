@@ -56,7 +56,7 @@ class RunEvaluation(Stored):
     @computed_field(repr=False)  # type: ignore[prop-decorator]
     @property
     def checksum(self) -> str:
-        """Shows damage. It is the same with and without local paths."""
+        """A digest that reveals damage or edits. Exporting, which hides local paths, keeps it."""
         condition, dataset = self.condition, self.dataset
         return digest(
             [
@@ -77,12 +77,12 @@ class RunEvaluation(Stored):
 
     @classmethod
     def as_stored(cls, run: Run) -> Self:
-        """The predictions that the run itself holds."""
+        """The run's own stored predictions, as its evaluation on clean audio."""
         folds = [EvaluatedFold.of(fold, fold) for fold in run.folds]
         return cls(run=run.id, condition=None, dataset=None, core=run.settings.core, folds=folds)
 
     def of_folds(self, run: Run) -> Self | None:
-        """The part that is about this run's folds. None unless it has all, as they were trained."""
+        """This evaluation, cut down to the run's folds. None if one is missing or was retrained."""
         own = {(fold.fold, fold.training): fold for fold in self.folds}
         wanted = [(fold.fold, training_of(fold)) for fold in run.folds]
         if self.run != run.id or not own.keys() >= set(wanted):
@@ -96,11 +96,12 @@ def evaluation_key(label: str, dataset: DatasetRecord | None) -> str:
 
 
 def training_of(fold: Fold) -> str:
-    """Tells a fold's model from another that was trained under the same id."""
+    """A digest of one training of a fold. It changes if the fold is removed and trained again."""
     return digest([fold.checksum, fold.finished.timestamp()])
 
 
 def predictions_in(fold: Predictions) -> dict[str, Any]:
+    """Its fields of `Predictions` alone, without those that a subclass adds."""
     return {name: getattr(fold, name) for name in Predictions.model_fields}
 
 

@@ -38,7 +38,7 @@ def add_imported_evaluations(home: Path, evaluations: Iterable[RunEvaluation]) -
 
 
 def stored_evaluations(home: Path, run: Run, key: str = "*") -> Iterator[RunEvaluation]:
-    """Those that cover the run's folds. An imported one never counts for a local run."""
+    """The evaluations that cover all the run's folds. A local run never takes imported ones."""
     if run.imported:
         paths = imported_evaluations(home).glob(f"{run.id}-{key}-*{EVALUATION}")
     else:

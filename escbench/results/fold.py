@@ -26,7 +26,7 @@ from escbench.results.tuning import Tuning
 if TYPE_CHECKING:
     import numpy as np
 
-Counted = Annotated[Count | None, AfterValidator(lambda count: count or None)]  # 0 is not counted
+Counted = Annotated[Count | None, AfterValidator(lambda count: count or None)]  # 0 means unknown
 Loss = Annotated[float, Field(gt=-1e39, lt=1e39)]  # what float32 holds
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -72,7 +72,7 @@ class Fit(Stored):
 
     @field_serializer("curve", when_used="json")
     def _as_columns(self, curve: list[Epoch]) -> dict[str, list[Any]]:
-        """Thousands of epochs would otherwise be most of a file."""
+        """Write the curve as columns. As rows, thousands of epochs would be most of a file."""
         columns = {name: [getattr(point, name) for point in curve] for name in Epoch.model_fields}
         return {name: values for name, values in columns.items() if set(values) - {None}}
 

@@ -11,7 +11,7 @@ Milliseconds = Annotated[float, Field(ge=1e-6, lt=1e12)]
 
 
 class Timing(Stored):
-    """Release 0.1.0 recorded neither the spread nor whether the machine was busy."""
+    """The time that one call takes. Files of format 1 lack `spread_ms` and `busy`."""
 
     median_ms: Milliseconds
     p95_ms: Milliseconds
@@ -20,14 +20,14 @@ class Timing(Stored):
 
 
 class OnnxCost(Timing):
-    """The file of `escbench onnx`, in ONNX Runtime on one CPU thread."""
+    """The timing and size of the model's ONNX file, in ONNX Runtime on one CPU thread."""
 
     file_bytes: Count
     runtime: str  # ONNX Runtime's version
 
 
 class Latency(Timing):
-    """The model as escbench runs it."""
+    """The timing of the model in torch, as escbench runs it."""
 
     environment: Environment
     onnx: OnnxCost | None = None

@@ -15,7 +15,7 @@ class Mistake(NamedTuple):
 
 
 def surest_mistakes(entry: Entry) -> list[Mistake]:
-    """One for each clip that some seed got wrong, the surest first."""
+    """A mistake for each clip that some seed got wrong, the surest first."""
     classes = len(entry.dataset.classes)
     wrong = np.concatenate([each.predicted != each.labels for each in entry.answers])
     pairs = np.concatenate([each.clips * classes + each.predicted for each in entry.answers])

@@ -65,7 +65,7 @@ class OwnFile:
 
 
 def slurm_folder(home: Path) -> Path:
-    """It holds a folder of scripts and logs for each submission."""
+    """Where each submission gets a folder of scripts and logs."""
     return home / "slurm"
 
 
@@ -89,7 +89,7 @@ def home_items(home: Path) -> Iterator[OwnFile]:
 
 
 def imported_evaluation_items(home: Path, run: str = "") -> Iterator[OwnFile]:
-    """Those of the imported run with this id, or of all."""
+    """The evaluation files of the imported run with this id, or of all imported runs."""
     for path in imported_evaluations(home).glob(f"{run}*"):
         if _EVALUATION.fullmatch(path.name):
             yield OwnFile(path, "results")

@@ -21,7 +21,7 @@ FORMAT = 2
 
 
 class Credit(Stored):
-    """What a plugin says of itself in print."""
+    """A plugin's title and citation."""
 
     title: str = ""
     citation: str = ""
@@ -71,7 +71,7 @@ class Run(Stored):
     @computed_field(repr=False)  # type: ignore[prop-decorator]
     @property
     def accuracy(self) -> float | None:
-        """The mean over official folds, else over all scored clips. A final model has none."""
+        """The mean over folds if those are official, else over clips. A final model has none."""
         if not self.protocol.scores:
             return None
         counts = [(fold.correct(self.dataset.labels), len(fold.clips)) for fold in self.folds]
@@ -99,7 +99,7 @@ class Run(Stored):
     @computed_field(repr=False)  # type: ignore[prop-decorator]
     @property
     def checksum(self) -> str:
-        """Shows damage to what neither the ids nor the accuracies cover."""
+        """A digest that reveals damage or edits which the ids and the accuracies would not."""
         options = {name: part.options for name, part in self.settings.parts.items()}
         dataset = [self.dataset.audio, self.dataset.recordings_known, self.dataset.leaks]
         return digest([without_paths(options), dataset, [fold.checksum for fold in self.folds]])
@@ -122,13 +122,13 @@ class Run(Stored):
 
     @property
     def command(self) -> str:
-        """Reproduces the folds that this run has."""
+        """The command that reproduces the folds that this run has."""
         folds = ",".join(map(str, self.fold_numbers))
         return self.about.command + ("" if self.complete else f" --folds {folds}")
 
     @property
     def retraining(self) -> str:
-        """How to get weights that are not here. A local run would only be reused."""
+        """Advice for a run without weights. A local one must go first, or it would be reused."""
         removal = "" if self.imported else f"escbench disk --remove {self.id}; "
         return f"To train them: {removal}{printable(self.command)}"
 
@@ -167,6 +167,6 @@ class Run(Stored):
 
 
 def mean_count(counts: list[int | None]) -> int | None:
-    """Unknown if any of them is."""
+    """Their mean, or None if any of them is unknown."""
     known = [count for count in counts if count is not None]
     return round(fmean(known)) if len(known) == len(counts) else None

@@ -30,10 +30,15 @@ class Selector:
     read: Callable[[Indexed], Run]
 
     def in_scope(self, text: str) -> list[Indexed]:
+        """Every run, or only the imported ones if `text` starts with `imported/`."""
         return [e for e in self.listing if e.summary["imported"] or not text.startswith(IMPORTED)]
 
     def named(self, text: str) -> list[Indexed]:
-        """Every run that `text` fits. Of its possible readings, the first that fits any is used."""
+        """The runs that `text` names.
+
+        It is tried as a title, a model with its options, a printed name, a model, the start of an
+        id, and a name with details. The first reading that fits any run is used.
+        """
         pool, name = self.in_scope(text), text.removeprefix(IMPORTED).strip()
         if not 0 < len(name) <= _LONGEST_NAME:
             return []
@@ -55,9 +60,9 @@ class Selector:
         return found
 
     def one(self, text: str, key: Literal["id", "entry"], rival: str = "") -> list[Indexed]:
-        """The files of one run or one entry.
+        """The files of the one run or entry that `text` names. Several are an error.
 
-        Among several, it takes those on a dataset and protocol that `rival` has run on too.
+        Runs on a dataset and protocol that `rival` has run on too are preferred.
         """
         found, shared = self.some(text), set(map(_contest, self.named(rival)))
         found = [each for each in found if _contest(each) in shared] or found
@@ -71,7 +76,7 @@ class Selector:
         return found
 
     def _with_details(self, pool: list[Indexed], name: str) -> list[Indexed]:
-        """Such as "SFFM (standard recipe, 60 epochs)" or "sffm on esc10, seed 1"."""
+        """The runs named like "SFFM (standard recipe, 60 epochs)" or "sffm on esc10, seed 1"."""
         for start in _DETAILS_START.finditer(name):
             head, details = name[: start.start()], name[start.start() :]
             titled = [each for each in pool if each.summary["title"] == head] + _titled(pool, head)
@@ -99,7 +104,7 @@ def _titled(pool: list[Indexed], name: str) -> list[Indexed]:
 
 
 def _fewest_options(runs: list[Indexed]) -> list[Indexed]:
-    """Those with default options, if there are any."""
+    """The runs with default options, or all of them if none has those."""
     return [each for each in runs if "[" not in each.summary["title"]] or runs
 
 
@@ -111,7 +116,7 @@ def _describes(details: str, run: Run) -> bool:
 
 
 def _facts(run: Run) -> Iterator[str]:
-    """Each in the words that some table, page or message uses."""
+    """What is true of a run, in the words that tables, pages and messages use."""
     from escbench.results.differences import described_settings
     from escbench.results.entries import Entry
 

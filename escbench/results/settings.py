@@ -12,7 +12,7 @@ from escbench.results.record import Count, Stored
 
 Precision = Literal["float32", "bf16", "float16"]
 
-_IDENTITY = 2  # of the way that an entry's id is computed
+_IDENTITY = 2  # the version of the way that an entry's id is computed
 
 
 class Code(Stored):
@@ -74,7 +74,7 @@ class Settings(Stored):
 
 
 def entry_id(settings: Settings, dataset: DatasetRecord) -> str:
-    """Defaults are left out, so that a new optional field or option changes no id."""
+    """A digest of the settings and the data. It omits defaults, so a new option changes no id."""
     part = {"options"}  # a part's label holds those that are not defaults
     omitted: Any = dict.fromkeys(("model", "features", "attention", "recipe"), part)
     content = settings.model_dump(
@@ -92,7 +92,7 @@ def entry_id(settings: Settings, dataset: DatasetRecord) -> str:
 
 
 def design_id(settings: Settings, dataset: DatasetRecord) -> str:
-    """Shared by the entries that differ only in how the same code behaved."""
+    """The entry id without `behaviour`, by which earlier runs of these settings are found."""
     return entry_id(settings.model_copy(update={"behaviour": ""}), dataset)
 
 

@@ -33,14 +33,14 @@ Value = TypeVar("Value")
 
 
 class Store:
-    """Any number of processes may share one. Each holds its lock while it writes or indexes."""
+    """A home's runs. Processes may share a home: each holds its lock to write or index."""
 
     def __init__(self, home: Path) -> None:
         self.home = home
         self.lock = FileLock(home / "results.lock")
 
     def save(self, run: Run) -> Run:
-        """Add to a local run. Its other folds stay, as do latencies from other hardware."""
+        """Store a local run, merged with its earlier folds and other hardware's latencies."""
         from escbench.results.reading import read_run
 
         path, stored = RunFiles(self.home, run.id).result, None
@@ -81,9 +81,9 @@ class Store:
         return self._read(self.copies(text)[0].file)
 
     def find_entry(self, text: str, rival: str | None = None) -> Entry:
-        """The entry that a name, or the id or prefix of it or of one of its runs selects.
+        """The entry that `text` selects: by name, by its id or by the id of one of its runs.
 
-        Among several, it takes those on a dataset and protocol that `rival` has run on too.
+        An entry on a dataset and protocol that `rival` has run on too is preferred.
         """
         from escbench.results.entries import group_entries
 
@@ -149,7 +149,7 @@ class Store:
     def _index(
         self, connection: sa.Connection, paths: list[Path], rows: sa.ColumnElement[bool]
     ) -> None:
-        """Make those rows describe exactly these files."""
+        """Bring the `rows` of the table of runs in line with these files: add, renew and remove."""
         stamps = {self._name(path): _stamp(path) for path in paths if path.is_file()}
         query = sa.select(tables.runs.c.file, tables.runs.c.stamp).where(rows)
         known = {row.file: row.stamp for row in connection.execute(query)}

@@ -22,7 +22,7 @@ class Trial(Stored):
 
 class Tuning(Stored):
     chosen: Options
-    parts: dict[str, str]  # those that were searched, as `escbench run` takes the choice
+    parts: dict[str, str]  # each searched part with its chosen options, as `escbench run` takes it
     trials: list[Trial]
     optuna: str  # its version: another may draw other options
 

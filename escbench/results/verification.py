@@ -102,7 +102,7 @@ def _check_scored_clips(fold: Fold, run: Run) -> None:
 
 
 def _check_shuffled_clips(run: Run) -> None:
-    """The draw cannot be repeated without the audio, but all folds together score every clip."""
+    """A shuffled split cannot be drawn again here, but its folds must score every clip."""
     names, scored = run.dataset.clips, [clip for fold in run.folds for clip in fold.clips]
     if not run.protocol.divides_clips and (clip := _repeated(scored)) is not None:
         raise UserError(f"the clip {names[clip]!r} is repeated across folds")

@@ -67,7 +67,7 @@ def evaluate_pair(
     dataset: PathLike | None,
     **setup: Unpack[Setup],
 ) -> tuple[Evaluation, Evaluation]:
-    """Two entries, which must have heard the same clips in the same way."""
+    """Evaluate two entries, and raise unless they heard the same clips in the same way."""
     runner = make_runner(**setup)
     store = Store(runner.folders.home)
     sides = [_entries(x, store, y if isinstance(y, str) else None) for x, y in ((a, b), (b, a))]
@@ -92,7 +92,7 @@ def evaluate_pair(
 def evaluate_entries(
     runner: Runner, entries: Sequence[Entry], texts: Sequence[str], dataset: PathLike | None
 ) -> list[Evaluation]:
-    """Entry after entry, each under every distinct condition that `texts` name."""
+    """Evaluate each entry under every distinct condition that `texts` name, in that order."""
     registry, folders, conditions = runner.registry, runner.folders, _conditions(texts, runner)
     given = open_corpus(dataset, registry, folders, to_train=False) if dataset else None
     opened = [given] if given else []
@@ -143,7 +143,7 @@ def _conditions(texts: Iterable[str], runner: Runner) -> dict[str, Choice | None
 
 
 def _entries(named: OneOrMore[Named], store: Store, rival: str | None = None) -> list[Entry]:
-    """Unlike most commands, this one takes final runs too, which have no score of their own."""
+    """The entries that are named. Final runs count too, though they have no score."""
     given = [named] if isinstance(named, Named) else list(named)
     entries: dict[str, Entry] = {}
     for each in given:
@@ -168,7 +168,7 @@ def _same_audio(a: DatasetRecord, b: DatasetRecord) -> bool:
 
 
 def _is_own(given: DatasetRecord, own: DatasetRecord) -> bool:
-    """With corrected labels, a run's own audio is another dataset."""
+    """Whether this is the run's own dataset. With corrected labels, it counts as another."""
     return _same_audio(given, own) and (given.classes, given.labels) == (own.classes, own.labels)
 
 

@@ -16,7 +16,7 @@ from escbench.results.portable import without_paths
 def train_entries(
     runner: Runner, variants: Mapping[str, Request], seeds: Sequence[int]
 ) -> dict[str, Entry]:
-    """One plan for all, in which finished folds are reused."""
+    """Train every variant with every seed, as one plan. Finished folds are reused."""
     runs = iter(runner.run(seeded(variants, seeds)))
     return {label: group_entries([next(runs) for _ in seeds])[0] for label in variants}
 
@@ -28,7 +28,7 @@ def seeded(variants: Mapping[str, Request], seeds: Sequence[int]) -> list[Reques
 
 
 def report_path(out: PathLike, *names: str) -> Path:
-    """`out` is an HTML file, or else a folder for one."""
+    """Where to write a report: `out` if it is an HTML file, or else a file in that folder."""
     path = Path(out).expanduser()
     if path.suffix.lower() in (".html", ".htm"):
         return path

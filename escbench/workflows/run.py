@@ -109,7 +109,7 @@ def grid(
     seeds: OneOrMore[int],
     **shared: Any,
 ) -> list[Request]:
-    """`shared` holds the further fields of every request."""
+    """A request for each combination. `shared` holds the fields that all of them have."""
     shared["folds"] = None if folds is None else tuple(several(folds))
     optional = (several(each) or [None] for each in (features, attention, recipe))
     axes = itertools.product(several(dataset), several(model), *optional, several(seeds))

@@ -66,7 +66,7 @@ def wrong_clips(
 def _places(
     run: Run, given: PathLike | None, registry: Registry, folders: Folders
 ) -> Mapping[str, tuple[str, Cut]]:
-    """By clip id, so that files are still found once their labels have been corrected."""
+    """Each clip's file and cut, by its id, which stays when its label has been corrected."""
     for corpus in copies_at_hand(run, registry, folders, given):
         if not set(corpus.record.clips).isdisjoint(run.dataset.clips):
             cuts = corpus.cuts or [WHOLE] * len(corpus.paths)

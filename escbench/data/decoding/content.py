@@ -11,7 +11,7 @@ STEP = 1 << 18  # bytes searched at a time
 
 
 class Unusable(Exception):
-    """Its text completes the sentence "The file ..."."""
+    """A fault in an audio file. Its text completes the sentence "The file ..."."""
 
 
 class FilePart(NamedTuple):

@@ -20,7 +20,7 @@ from escbench.results.tuning import Tuning
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Tuned(Planned):
-    """Its parts have ranges for options, so only its trials and winners can be built."""
+    """A search as a planned run. Its options are ranges, so only trials and winners train."""
 
     space: Space = field(repr=False)
 
@@ -73,7 +73,7 @@ class SearchPlanner(Planner):
         return Tuned(**vars(super().plan(request)), space=Space.of(request, self.registry))
 
     def _resolve(self, request: Request) -> Design:
-        """A search is known by its anchors, so whatever changes one of them changes its id."""
+        """A search's design combines those of its anchors, so a change to any gives a new id."""
         if not request.trials:
             return super()._resolve(request)
         space = Space.of(request, self.registry)

@@ -52,7 +52,7 @@ def next_round(space: Space, earlier: Sequence[Trial], seed: int) -> list[Option
 
 
 def pruning_bars(earlier: Sequence[Trial]) -> list[float]:
-    """At each check, the median accuracy of the trials that went on to the end."""
+    """The accuracy that a trial needs at each check: the median of the completed trials."""
     checks = [trial.checks for trial in earlier if trial.state == "complete"]
     if len(checks) < _FEWEST_FOR_A_BAR:
         return []

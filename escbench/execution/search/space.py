@@ -18,7 +18,7 @@ ROLES = ("model", "features", "attention", "recipe")
 
 @dataclass(frozen=True)
 class Range:
-    """Of whole numbers, if both ends are."""
+    """Any value from `low` to `high`: a whole number, if both ends are."""
 
     low: float
     high: float
@@ -43,7 +43,7 @@ class Range:
         return self.low > 0 and round(self.high / self.low, 6) >= 10
 
     def rounded(self, value: float) -> float:
-        """To three significant digits, or more in a narrow range, so that it can be typed."""
+        """The value to three significant digits, or more in a narrow range, so it can be typed."""
         if self.is_whole:
             return value
         narrowness = max(abs(self.low), abs(self.high)) / (self.high - self.low)
@@ -74,7 +74,7 @@ class Space:
 
     @classmethod
     def of(cls, request: Request, registry: Registry) -> Self:
-        """Every end and every alternative is checked against the type of its option."""
+        """The request's open options. Each end and alternative must fit its option's type."""
         named = {role: parse(text) for role in ROLES if (text := getattr(request, role))}
         opened = {
             (role, option): text
@@ -110,7 +110,10 @@ class Space:
 
     @property
     def anchors(self) -> list[Options]:
-        """Each end and each alternative once, with the other options at their first."""
+        """The sets of options that stand for the whole search in its id.
+
+        Each end of a range and each alternative occurs once, with the other options at their first.
+        """
         first = {key: each.anchors[0] for key, each in self.dimensions.items()}
         return [first] + [
             first | {key: value}

@@ -1,4 +1,4 @@
-"""One trial: a fold's training, less some recordings on which it is then scored."""
+"""One trial: train on most of a fold's training recordings, and score the rest."""
 
 import math
 import shutil
@@ -82,7 +82,7 @@ class TrialRun(Planned):
 
 
 class TrialJob(Job):
-    """It keeps a score, and no weights."""
+    """Trains one trial and stores its score. It saves no weights."""
 
     run: TrialRun
 
@@ -115,7 +115,7 @@ class _Pruned(Exception):
 
 
 class _Pruner(Monitor):
-    """Unlike a fold's monitor it may stop the fit, since it sees validation clips only."""
+    """A monitor that stops a trial which falls behind. It may, as it never sees test clips."""
 
     _run: TrialRun
 

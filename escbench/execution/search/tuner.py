@@ -85,7 +85,7 @@ class Tuner(Runner):
         return jobs
 
     def _round(self, searches: Sequence[FoldSearch], failures: Failures) -> None:
-        """The next trials of all these folds, side by side."""
+        """Run the next trials of all these folds, side by side."""
         from escbench.execution.search import rounds  # which imports Optuna
 
         tickets: dict[FoldSearch, list[Ticket]] = {}
@@ -108,7 +108,7 @@ class Tuner(Runner):
                     search.conclude(rounds.conclude(search.run.space, search.trials))
 
     def _forget_features(self, cached_before: set[Path]) -> None:
-        """A range in a front end has every trial cache the whole dataset anew. Keep only a few."""
+        """Delete all but a few new cache entries: a range in a front end adds one a trial."""
         used = dict.fromkeys(entry for views in self._views.values() for entry in views.values())
         new = [entry for entry in used if entry.file("f32") not in cached_before]
         surplus = set(new[_FEATURES_KEPT:])
@@ -119,7 +119,7 @@ class Tuner(Runner):
         self._views = {k: v for k, v in self._views.items() if surplus.isdisjoint(v.values())}
 
     def _trial_job(self, run: Tuned, ticket: Ticket) -> TrialJob | None:
-        """None if the trial is over, which it is at once if its options cannot be built."""
+        """The trial's job. None if the trial is over, or fails here because it cannot be built."""
         if ticket.outcome():
             return None
         try:

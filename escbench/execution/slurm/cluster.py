@@ -42,7 +42,7 @@ fi"""
 
 
 class Cluster(Executor):
-    """This machine only prepares and collects, so it needs no GPU."""
+    """Runs jobs on Slurm. This machine only prepares and collects, so it needs no GPU."""
 
     def __init__(self, resources: Resources, home: Path) -> None:
         self._allocation = Allocation.of(resources)
@@ -74,7 +74,7 @@ class Cluster(Executor):
     def measure(
         self, runs: Sequence[Run], local: ByNetwork, registry: Registry
     ) -> dict[str, Latency]:
-        """From one more job: a login node is busy, and is not the hardware in use."""
+        """Measure in one more job: a login node is busy, and is not the hardware that trains."""
         work = {"latency": partial(measure_runs, runs, local, self.home, registry)}
         ((_, result),) = self._results(work, threads=1)
         if isinstance(result, Failure):
@@ -83,7 +83,7 @@ class Cluster(Executor):
         return dict(result)
 
     def _results(self, work: Mapping[Key, Work], threads: int) -> Iterator[tuple[Key, Any]]:
-        """Each result, or a `Failure`, as it comes. If the caller leaves, so do the jobs."""
+        """Each result, or a `Failure`, as it comes. Stopping early cancels the jobs."""
         import submitit
 
         name = uuid.uuid4().hex[:16]

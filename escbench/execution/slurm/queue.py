@@ -32,7 +32,7 @@ _ENDINGS = {
 
 
 class Queue:
-    """One command's jobs. submitit asks sacct, which is silent on clusters without accounting."""
+    """The states of a command's jobs, from squeue. submitit's sacct needs accounting to be on."""
 
     def __init__(self, name: str) -> None:
         self.name = name
