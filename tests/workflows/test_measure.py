@@ -12,6 +12,7 @@ from escbench.execution import latency, stopwatch
 from escbench.registry.discovery import Registry
 from escbench.results.latency import Timing
 from escbench.results.layout import RunFiles
+from escbench.results.store import Store
 from support import ROOT, cli
 from support.authoring import QUICK
 from support.exportable import EXPORTABLE
@@ -136,3 +137,10 @@ def test_result_files_are_timed_in_place_and_nothing_else_in_them_changes(clock,
 
 def test_it_needs_something_to_measure():
     assert "--files" in cli("measure", status=1).stderr
+
+
+def test_a_new_run_is_saved_once_with_its_latency(clock, monkeypatch):
+    saved, save = [], Store.save
+    monkeypatch.setattr(Store, "save", lambda store, run: saved.append(run) or save(store, run))
+    (run,) = train()
+    assert [each.latencies for each in saved if each.latencies] == [run.latencies]
