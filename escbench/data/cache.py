@@ -5,7 +5,6 @@ import json
 import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -24,7 +23,7 @@ from escbench.errors import UserError, describe
 from escbench.files import atomic_writer, write_atomically
 from escbench.results.response import Response, differences
 from escbench.terminal import progress_bars
-from escbench.threads import limited_threads
+from escbench.threads import limited_threads, thread_pool
 
 # Makes an augmented copy from a waveform, its rate, its class name and a source of randomness.
 Variant = Callable[[np.ndarray, int, str, np.random.Generator], np.ndarray]
@@ -164,7 +163,7 @@ def _rows(
     clips, cores = range(len(corpus.paths)), loky.cpu_count()
     readers = corpus.readers(clips, feature.rate)
     window = 32 * cores  # bounds the memory that finished clips take while they wait
-    with limited_threads(1), ThreadPoolExecutor(cores) as pool, progress_bars() as bars:
+    with limited_threads(1), thread_pool(cores) as pool, progress_bars() as bars:
         task = bars.add_task(title, total=len(clips))
         for first in clips[::window]:
             for rows in pool.map(rows_of, clips[first : first + window], readers):

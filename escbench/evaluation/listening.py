@@ -6,7 +6,6 @@ that have a view in common share its features. Memory holds only a few clips at 
 
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import groupby, islice
 
@@ -22,7 +21,7 @@ from escbench.errors import UserError, describe
 from escbench.evaluation.conditions import Corruption
 from escbench.models.classifier import Verdict, verdict_on
 from escbench.models.weights import TrainedModel
-from escbench.threads import limited_threads
+from escbench.threads import limited_threads, thread_pool
 
 Original = Callable[[], tuple[np.ndarray, int]]  # decodes a clip, and gives its own rate too
 
@@ -82,7 +81,7 @@ def listen(corpus: Corpus, listeners: Sequence[Listener], threads: int) -> Itera
     clips = sorted(set().union(*(each.clips for each in listeners)))
     originals, step = _originals(corpus, clips), _CLIPS_AT_A_TIME * threads
     compute = functools.partial(_features, corpus, listeners)
-    with ThreadPoolExecutor(threads) as pool:
+    with thread_pool(threads) as pool:
         for first in range(0, len(clips), step):
             some = clips[first : first + step]
             with limited_threads(1):  # as for the features that training cached

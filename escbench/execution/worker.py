@@ -4,7 +4,6 @@ import errno
 import math
 import traceback
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
@@ -17,7 +16,7 @@ from escbench.errors import UserError, describe
 from escbench.execution.card_memory import room_for
 from escbench.execution.jobs import Job, Slot
 from escbench.execution.runnable import AnyJob, Runnable
-from escbench.threads import limited_threads
+from escbench.threads import limited_threads, thread_pool
 from escbench.training.devices import reproducible
 
 MEMORY_CURE = (
@@ -68,7 +67,7 @@ def _most_at_once(jobs: Sequence[Runnable], device: torch.device) -> int:
 def _attempt_at_once(jobs: Sequence[Runnable], device: torch.device) -> list[Failure | None]:
     if len(jobs) == 1:
         return [_attempt(jobs[0], device, 1)]
-    with ThreadPoolExecutor(len(jobs)) as lanes:
+    with thread_pool(len(jobs), jobs[0].threads) as lanes:
         return list(lanes.map(lambda job: _attempt(job, device, len(jobs)), jobs))
 
 

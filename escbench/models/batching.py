@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from itertools import product
 from typing import TypeVar
@@ -15,7 +14,7 @@ from escbench.data.feature import Frames
 from escbench.data.recording import Excerpt
 from escbench.models.pipeline import Pipeline
 from escbench.models.weights import TrainedModel
-from escbench.threads import limited_threads
+from escbench.threads import limited_threads, thread_pool
 from escbench.training.devices import reproducible
 from escbench.training.examples import Spans
 
@@ -69,7 +68,7 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[R
     """`map`, on as many threads as torch may use."""
     if (threads := min(torch.get_num_threads(), len(items))) <= 1:
         return list(map(work, items))
-    with limited_threads(1), ThreadPoolExecutor(threads) as pool:
+    with limited_threads(1), thread_pool(threads) as pool:
         return list(pool.map(work, items))
 
 
