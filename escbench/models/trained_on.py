@@ -5,9 +5,9 @@ cannot be equal by chance, as `001.wav` is in two unrelated datasets.
 """
 
 import base64
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import PurePosixPath
 from typing import Literal, Self
 
 import numpy as np
@@ -152,8 +152,8 @@ def _catalogued(names: Sequence[str]) -> list[str]:
 
 def _stem(name: str) -> str:
     """The name without the suffix of an audio file, which another edition may change."""
-    suffix = PurePosixPath(name).suffix
-    return name.removesuffix(suffix) if suffix.lower() in SUFFIXES else name
+    stem, suffix = posixpath.splitext(name)  # several times as fast as pathlib
+    return stem if suffix.lower() in SUFFIXES else name
 
 
 def _witness_name(id: str) -> str:
