@@ -25,8 +25,10 @@ test-gpu: .venv/installed-dev
 benchmarks: .venv/installed-dev
 	$(BIN)/pytest tests/benchmarks
 
+# make board DATASET=urbansound8k HOURS=3; add DRY_RUN=1 to see the plan and train nothing.
 board: .venv/installed-dev
-	$(BIN)/python leaderboard/fill.py
+	$(BIN)/python leaderboard/fill.py $(if $(HOURS),--hours $(HOURS)) $(if $(DRY_RUN),--dry-run) \
+		$(if $(DATASET),--dataset $(DATASET)) $(if $(MODEL),--model $(MODEL))
 
 site: .venv/installed
 	$(BIN)/escbench leaderboard leaderboard/results --out site

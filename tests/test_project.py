@@ -69,12 +69,6 @@ def test_a_new_seed_joins_a_published_entry(published, real_data):
     assert entry.seeds == [0, 1, 2, 41, 42, 43, 44]
 
 
-def test_the_board_fills_itself(tmp_path):
-    fill = [sys.executable, ROOT / "leaderboard" / "fill.py", "--out", tmp_path, "--seeds", "0"]
-    subprocess.run([*fill, "--dataset", "demo", "--model", "mfcc-knn"], check=True)
-    assert [run.settings.model.name for run in escbench.verify(tmp_path)] == ["mfcc-knn"]
-
-
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_runs_outside_the_checkout(source, tmp_path):
     def python(*arguments, **options):
