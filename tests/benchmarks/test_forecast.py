@@ -14,10 +14,9 @@ from support.benchmarks import report, setting, timed_command
 DEVICE = setting("DEVICE", "auto")
 SCALE = setting("SCALE", 1)
 RUNS = {  # a recipe and its epochs: segments, whole clips, and augmented copies
-    "sffm": ("paper", 8),
+    "sffm": ("paper", 10),
     "escnet": ("paper", 10),
     "piczak-cnn": ("paper", 1),
-    "m5": ("standard", 2),
 }
 
 

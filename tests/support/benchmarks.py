@@ -8,17 +8,28 @@ import time
 
 from support import ROOT
 
+FIRST_RELEASE = "b705f14"
+
 
 def setting(name, default):
     """The variable ESCBENCH_BENCH_<name>, as a value of the default's type."""
     return type(default)(os.environ.get(f"ESCBENCH_BENCH_{name}", default))
 
 
-def timed_command(*words):
+def timed_command(*words, **options):
     """The wall seconds of an `escbench` command in a new process, and its standard output."""
-    start = time.perf_counter()
-    output = subprocess.check_output([sys.executable, "-m", "escbench", *map(str, words)])
+    command, start = [sys.executable, "-m", "escbench", *map(str, words)], time.perf_counter()
+    output = subprocess.check_output(command, **options)
     return time.perf_counter() - start, output
+
+
+def checkout_of(commit, folder):
+    """An earlier commit's code, as the options that make a subprocess run it."""
+    archive = subprocess.check_output(["git", "archive", commit, "escbench", "plugins"], cwd=ROOT)
+    folder.mkdir()
+    subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
+    paths = os.pathsep.join(map(str, [folder, folder / "plugins"]))
+    return {"cwd": folder, "env": os.environ | {"PYTHONPATH": paths}}
 
 
 def copies_of_published(models, folder):
