@@ -1,6 +1,7 @@
 """Which source a plugin depends on, and how much of it differs from a release."""
 
 import importlib.util
+import os
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -143,7 +144,7 @@ class Sources:
             self._places[top] = [
                 place
                 for place in _places_of(top)
-                if top in self._packages or LIBRARY_FOLDERS.isdisjoint(place.parts)
+                if top in self._packages or not _is_library(place)
             ]
         return [
             _File(path)
@@ -158,6 +159,14 @@ def _places_of(package: str) -> list[Path]:
             if spec := importlib.util.find_spec(package):
                 return list(map(Path, spec.submodule_search_locations or [spec.origin or ""]))
     return []
+
+
+def _is_library(place: Path) -> bool:
+    """Whether pip or its like installed this package or module, wherever that was."""
+    records = (file.read_bytes() for file in place.parent.glob("*.dist-info/RECORD"))
+    starts = tuple(os.fsencode(place.name + end) for end in "/,")
+    listed = (line.startswith(starts) for record in records for line in record.splitlines())
+    return not LIBRARY_FOLDERS.isdisjoint(place.parts) or any(listed)
 
 
 def _files_under(folder: Path, name: str) -> Iterator[Path]:

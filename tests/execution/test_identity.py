@@ -11,6 +11,7 @@ import torch
 
 import escbench
 from escbench.registry import core
+from escbench.registry.source import Sources
 from escbench.results.entries import group_entries
 from support import ROOT
 from support.authoring import QUICK, TINY, write
@@ -145,6 +146,16 @@ def test_an_upgraded_library_gives_a_new_entry_and_new_features(tmp_path, monkey
     assert after.folds[0].confidence != before.folds[0].confidence
     with pytest.raises(escbench.UserError, match="library has changed"):
         escbench.load_model(before.id)
+
+
+@pytest.mark.parametrize("installed", [True, False])
+def test_a_library_outside_site_packages_is_not_the_plugins_code(installed, tmp_path, monkeypatch):
+    library = write(tmp_path / "target" / "filters" / "__init__.py", "GAIN = 1")
+    listed = "filters" if installed else "filters_extra"
+    write(tmp_path / "target" / "filters-1.0.dist-info" / "RECORD", f"{listed}/__init__.py,,")
+    monkeypatch.syspath_prepend(tmp_path / "target")
+    source = Sources(()).of_file(write(tmp_path / "p.py", "import filters"))
+    assert (library in {unit.file for unit in source.units}) != installed
 
 
 UNUSUAL = """
