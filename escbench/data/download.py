@@ -6,6 +6,8 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 from typing import IO
@@ -13,6 +15,8 @@ from typing import IO
 from escbench.digest import digest, file_digest
 from escbench.errors import UserError
 from escbench.terminal import progress_bars, say
+
+_may_download = ContextVar("may_download", default=True)
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ def download(archive: Archive, root: Path) -> Path:
     target = root / archive.folder
     if target.exists():
         return target
+    if not _may_download.get():
+        raise UserError(f"{archive.folder} is not in {root}.")
     staging = root / f".{archive.folder}.partial"
     try:
         root.mkdir(parents=True, exist_ok=True)
@@ -53,6 +59,16 @@ def download(archive: Archive, root: Path) -> Path:
     finally:
         lock.release()
     return target
+
+
+@contextmanager
+def without_downloads() -> Iterator[None]:
+    """Inside, `download` refuses an archive that is not there already."""
+    token = _may_download.set(False)
+    try:
+        yield
+    finally:
+        _may_download.reset(token)
 
 
 def contents_digest(folder: Path, pattern: str) -> str:

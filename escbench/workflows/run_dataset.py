@@ -1,10 +1,10 @@
 """Find the audio that a stored run was scored on, without downloading anything."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from escbench.data.corpus import open_corpus
 from escbench.data.dataset import Corpus
+from escbench.data.download import without_downloads
 from escbench.errors import UserError
 from escbench.folders import Folders, PathLike
 from escbench.models.card import Local
@@ -24,17 +24,12 @@ def copies_at_hand(
         yield open_corpus(given, registry, folders, to_train=False)
         return
     remembered = Local.beside(RunFiles(folders.home, run.id).result).dataset
-    is_installed = is_at_hand(run.dataset.name, registry, folders)
-    for place in filter(None, [remembered, run.dataset.name if is_installed else ""]):
-        with suppress(UserError):
-            yield open_corpus(place, registry, folders, to_train=False)
-
-
-def is_at_hand(name: str, registry: Registry, folders: Folders) -> bool:
-    """Whether a dataset plugin has this name, and has its audio in the folder of datasets."""
-    if not (plugins := registry.named("dataset", name.partition("[")[0])):
-        return False
-    if not (recognise := plugins[0].traits["recognise"]):
-        return True
-    below = (each for depth in (1, 2, 3) for each in folders.data.glob("*/" * depth))
-    return bool(recognise(folders.data) or any(map(recognise, below)))
+    name = run.dataset.name
+    is_plugin = bool(registry.named("dataset", name.partition("[")[0]))
+    for place in filter(None, [remembered, name if is_plugin else ""]):
+        try:
+            with without_downloads():
+                corpus = open_corpus(place, registry, folders, to_train=False)
+        except UserError:
+            continue
+        yield corpus

@@ -4,6 +4,7 @@ import io
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pyarrow
 import pytest
@@ -13,7 +14,9 @@ from pyarrow import parquet
 import escbench
 from escbench import UserError, check_data, load_dataset
 from escbench.data import audio
+from escbench.folders import Folders
 from escbench.registry.discovery import Registry
+from escbench.workflows.run_dataset import copies_at_hand
 from escbench_zoo.datasets import esc, urbansound8k
 from support import official_copies
 from support.datasets import noise, serving, write_clip, zipped
@@ -253,6 +256,20 @@ def test_esc50_downloads(published, tmp_path, monkeypatch):
         archive = replace(esc.ESC50_ARCHIVE, url=url, digests={}, counts={"audio/*.wav": 250})
         monkeypatch.setattr(esc, "ESC50_ARCHIVE", archive)
         assert load_dataset("esc50", data=tmp_path / "data").record == load_dataset(top).record
+
+
+def test_a_runs_esc10_is_found_within_esc50_and_never_downloaded(published, tmp_path, monkeypatch):
+    top = lay_out(ESC_ROWS, tmp_path / "ESC-50", "meta/esc50.csv", under("audio"))
+    run = SimpleNamespace(id="0" * 16, dataset=load_dataset("esc10", data=top).record)
+
+    def found(data):
+        return [each.record for each in copies_at_hand(run, Registry(), Folders.resolve(data=data))]
+
+    assert found(top) == [run.dataset]
+    with serving(packed(top)) as (url, _):
+        monkeypatch.setattr(esc, "ESC10_ARCHIVE", replace(esc.ESC10_ARCHIVE, url=url))
+        assert found(tmp_path / "data") == []
+    assert not (tmp_path / "data").exists()
 
 
 def test_urbansound8k_is_the_original_while_it_is_as_downloaded(published, tmp_path, monkeypatch):
