@@ -94,7 +94,7 @@ def summarise(turns: Sequence[Turn]) -> Timing:
     return Timing(
         median_ms=_percentile(quickest, 50),
         p95_ms=_percentile(quiet, 95),
-        spread_ms=(round(quickest[0].median, 4), round(quickest[-1].median, 4)),
+        spread_ms=(round(quiet[0].median, 4), round(quiet[-1].median, 4)),
         busy=busy,
     )
 

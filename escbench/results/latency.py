@@ -15,7 +15,7 @@ class Timing(Stored):
 
     median_ms: Milliseconds
     p95_ms: Milliseconds
-    spread_ms: tuple[Milliseconds, Milliseconds] | None = None  # of the quickest turns' medians
+    spread_ms: tuple[Milliseconds, Milliseconds] | None = None  # the turns' least and most medians
     busy: bool | None = None  # whether other work slowed the machine meanwhile
 
 

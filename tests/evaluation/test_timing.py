@@ -68,5 +68,5 @@ def test_a_slowdown_that_shows_as_no_load_is_outlasted(machine):
         (slow if machine.wall < 8 else quick)()
 
     (found,) = timing.time_in_turns([slow_at_first], 3, seconds=10)
-    assert (found.median_ms, found.p95_ms, found.busy) == (5, 7, False)
+    assert (found.median_ms, found.p95_ms, found.spread_ms, found.busy) == (5, 7, (5, 7), False)
     assert 10 <= machine.wall < 10.3
