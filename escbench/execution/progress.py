@@ -51,7 +51,7 @@ def running(
             yield job, failure
 
     with progress_bars() as bars, closing(executor.run(jobs)) as outcomes:
-        whole = bars.add_task(f"Starting the first {units}", total=len(jobs))
+        whole = bars.add_task(f"{activity}: starting", total=len(jobs))
         poller = threading.Thread(target=poll, daemon=True)
         poller.start()
         try:
