@@ -59,7 +59,8 @@ def _lead(cells: list[Cell]) -> str:
     second = cells[1].competitor
     relation = "level with" if cells[1].place.rank == 1 else "ahead of"
     margin = f"{under} is {relation} {second.name} ({_margin(leader, second)})."
-    allowing = f"Allowing for seeds and for {wording.plural(len(cells) - 1, 'comparison')}"
+    comparisons = f" and for {len(cells) - 1} comparisons" * (len(cells) > 2)
+    allowing = f"Allowing for the noise of training{comparisons}"
     worst = first.place.worst or 1
     place = "is still first" if worst == 1 else f"could be as low as {wording.ordinal(worst)}"
     return f"{margin} {allowing}, it {place} of {len(cells)}."

@@ -1,40 +1,29 @@
 """`escbench predict` on ESC-10's 400 files, beside release 0.1.0, with the same five models.
 
-ESCBENCH_BENCH_RELEASED is a checkout of that release. It trains `escnet` for one epoch, unless
-ESCBENCH_BENCH_HOME holds such a run of its own.
+That release trains `escnet` for one epoch, unless ESCBENCH_BENCH_HOME holds such a run of its own.
 """
 
 import compileall
 import json
 import os
 import shutil
-import subprocess
-import sys
-import time
-from pathlib import Path
 from statistics import median
 
-import pytest
-
 from support import ROOT
-from support.benchmarks import report, setting
+from support.benchmarks import FIRST_RELEASE, checkout_of, report, setting, timed_command
 
-RELEASED, HOME, PAIRS = setting("RELEASED", ""), setting("HOME", ""), setting("PAIRS", 3)
-
-pytestmark = pytest.mark.skipif(not RELEASED, reason="ESCBENCH_BENCH_RELEASED is not set")
+HOME, PAIRS = setting("HOME", ""), setting("PAIRS", 3)
 
 
 def command(checkout, home, *arguments):
-    """Its standard output and its seconds, on every core."""
+    """Its seconds and its standard output, on every core."""
     folders = {"PYTHONPATH": f"{checkout}{os.pathsep}{checkout / 'plugins'}", "ESCBENCH_HOME": home}
     variables = {name: text for name, text in os.environ.items() if name != "OMP_NUM_THREADS"}
-    began, line = time.perf_counter(), [sys.executable, "-m", "escbench", *arguments]
-    output = subprocess.check_output(line, env=variables | folders, cwd=home)
-    return output, time.perf_counter() - began
+    return timed_command(*arguments, env=variables | folders, cwd=home)
 
 
 def test_400_files(real_data, tmp_path, benchmark, capsys):
-    checkouts = {"0.1.0": Path(RELEASED).resolve(), "now": ROOT}
+    checkouts = {"0.1.0": checkout_of(FIRST_RELEASE, tmp_path / "release")["cwd"], "now": ROOT}
     trained, folder = HOME or tmp_path / "trained", real_data / "ESC-10"
     if not HOME:
         trained.mkdir()
@@ -56,8 +45,8 @@ def test_400_files(real_data, tmp_path, benchmark, capsys):
         return [[predict(name, folder) for name in checkouts] for _ in range(PAIRS)]
 
     pairs, rows = benchmark.pedantic(measure), {}
-    for number, ((_, before), (_, after)) in enumerate(pairs, 1):
+    for number, ((before, _), (after, _)) in enumerate(pairs, 1):
         rows[f"pair {number}"] = {"0.1.0, s": before, "now, s": after, "share": after / before}
     rows["median"] = {key: median(row[key] for row in rows.values()) for key in rows["pair 1"]}
     report(benchmark, capsys, "predict on ESC-10", rows)
-    assert [len(json.loads(output)) for output, _ in pairs[0]] == [400, 400]
+    assert [len(json.loads(output)) for _, output in pairs[0]] == [400, 400]
