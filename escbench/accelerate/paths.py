@@ -77,7 +77,8 @@ def _passing_forms(step: Step, reference: trial.Outcome) -> set[str]:
     if "dropout" in forms:  # a layer is as large as it will be in a whole batch
         forms["dropout"] = partial(layers.dropout, fewest=layers.LARGE_DROPOUT * reference.share)
     if step.front_end.found:
-        forms.pop("waveform-convolution", None)  # it would round the front end's input
+        for name in ("waveform-convolution", "thin-convolution"):  # they would round its input
+            forms.pop(name, None)
     rounding = None
     if step.precision != "float32":
         rounding = trial.errors(trial.outcome(step, step.precision, {}), reference)

@@ -8,7 +8,7 @@ from escbench.accelerate import paths
 from escbench.accelerate.fusion import cpu
 from support.fits import Apply, Diary, assert_same_state, cnn, examples, fitted, recipe
 
-LAYOUT, FUSED = "channels-last", "norm-relu-pool"
+LAYOUT, FUSED, THIN = "channels-last", "norm-relu-pool", "thin-convolution"
 
 
 def paths_of(build, **given):
@@ -89,8 +89,8 @@ def reading_memory():
         (changed(replaced_while_training), [LAYOUT, FUSED]),
         (changed(lambda network: nn.utils.spectral_norm(network[4])), [LAYOUT, FUSED]),
         (with_auxiliary_view, []),
-        (with_gradient_penalty(first_call=1), [LAYOUT, FUSED]),
-        (with_gradient_penalty(first_call=3), [LAYOUT, FUSED]),
+        (with_gradient_penalty(first_call=1), [LAYOUT, FUSED, THIN]),
+        (with_gradient_penalty(first_call=3), [LAYOUT, FUSED, THIN]),
         (reading_memory, []),
     ],
 )
@@ -141,7 +141,7 @@ def test_a_kernel_that_fails_or_errs_steps_aside_alone(kernel, fault, monkeypatc
 
     monkeypatch.setattr(cpu, kernel, fault)
     used = paths_of(build, train=examples(bands=1, frames=31))
-    assert used == [LAYOUT, "waveform-convolution"]
+    assert used == [LAYOUT, "waveform-convolution", THIN]
 
 
 @pytest.mark.parametrize("precision", ["float32", "bf16"])

@@ -21,6 +21,11 @@ def decibels(layer, parts):
     return 10 * (power @ torch.eye(33) + 1e-10).log10().mean(1)
 
 
+def smoothing():
+    """A trained 3 x 3 filter over the spectrum, as an image of one channel."""
+    return nn.Sequential(Apply(lambda _, x: x.transpose(1, 2)), nn.Conv2d(1, 1, 3, padding=1))
+
+
 def gain():
     return Apply(lambda layer, x: x * layer.gain, gain=nn.Parameter(torch.ones(())))
 
@@ -33,8 +38,9 @@ def gain():
         lambda: [fourier(trainable=False), Apply(lambda _, x: x[:, :33, 0].abs().mean(2) ** 0.3)],
         lambda: [fourier(trainable=True), Apply(decibels)],
         lambda: [gain(), fourier(trainable=False), Apply(decibels)],
+        lambda: [fourier(True), smoothing(), Apply(lambda _, x: decibels(_, x.transpose(1, 2)))],
     ],
-    ids=["fixed", "fixed, with no logarithm", "trainable", "after a trainable gain"],
+    ids=["fixed", "fixed, with no logarithm", "trainable", "after a trainable gain", "smoothed"],
 )
 def test_it_trains_in_float32_and_the_rest_in_16_bits(front_end, precision):
     gaps, types = [], []

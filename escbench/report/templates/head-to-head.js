@@ -21,7 +21,8 @@ function fill(id, rows, numbersFrom = Infinity) {
     const row = body.insertRow();
     texts.forEach((text, index) => {
       const cell = row.appendChild(document.createElement(index ? "td" : "th"));
-      cell.textContent = text;
+      // A long name then wraps at its options, and not within a number.
+      for (const piece of String(text).split(/(?=\[)|(?<=,)/)) cell.append(piece, document.createElement("wbr"));
       cell.classList.toggle("number", index >= numbersFrom);
     });
   }
