@@ -31,7 +31,7 @@ CASES = {
     "norm-relu-pool": ("sffm", "paper", 4),
     "dropout": ("cnn6", "standard[batch=16]", 4),
     "waveform-convolution": ("m5", "standard[batch=16]", 4),
-    "thin-convolution": ("sffm", "paper", 4),
+    "thin-convolution": ("tfcnn", "paper", 8),
     "attention": ("tfcnn", "paper", 5),  # no faster path: what TFCNN's attention still costs
     "keeping-memory": ("sffm", "paper", 4),
     "returning-memory": ("sffm", "paper", 20),  # long enough to draw a point of the curves

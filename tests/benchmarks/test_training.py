@@ -36,7 +36,7 @@ DEVICE = choose_devices(setting("DEVICE", "auto"))[0]
 EPOCHS = setting("EPOCHS", 120 if DEVICE.type == "cuda" else 10)
 FOLDS = tuple(range(1, setting("FOLDS", 5) + 1))
 PAIRS = setting("PAIRS", 3)
-BATCHES = {"sffm": 128, "tfcnn": 100, "m5": 128}  # those of their own recipes
+BATCHES = {"sffm": 128, "tfcnn": 100, "m5": 32}  # their own; M5's 128 would give too few steps
 
 
 def fold_after_fold(tasks):
