@@ -1,10 +1,12 @@
 """What every place that runs jobs provides: this process, worker processes, or a cluster."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from pathlib import Path
 
 import loky
+import torch
 
 from escbench.execution import latency
 from escbench.execution.request import Resources
@@ -18,6 +20,7 @@ from escbench.terminal import say
 from escbench.training.devices import choose_devices, choose_precision
 
 Outcome = tuple[AnyJob, Failure | None]
+Measuring = Callable[[torch.device], dict[str, Latency]]
 
 
 class Executor(ABC):
@@ -50,4 +53,7 @@ class Executor(ABC):
             ids = " ".join(run.id for run in runs)
             say(f"Another command is training. For latency, later: escbench measure {ids}")
             return {}
-        return latency.measure_runs(runs, local, self.home, registry, self.devices[0])
+        return self._measure(partial(latency.measure_runs, runs, local, self.home, registry))
+
+    def _measure(self, measuring: Measuring) -> dict[str, Latency]:
+        return measuring(self.devices[0])

@@ -9,15 +9,18 @@ from pathlib import Path
 import loky
 import torch
 
-from escbench.execution.executor import Executor, Outcome
+from escbench.execution.executor import Executor, Measuring, Outcome
 from escbench.execution.processes import end_unused, new_process, room_for_workers
 from escbench.execution.request import Resources
 from escbench.execution.runnable import AnyJob
 from escbench.execution.worker import MEMORY_CURE, Failure, even_groups, run_in_worker, run_together
+from escbench.results.latency import Latency
+from escbench.terminal import say
 
 Wave = Sequence[AnyJob]  # what one worker runs at once
 
 _FOLDS_A_GPU = 10
+_SLOW_TO_START = {"cuda"}  # each new process waits seconds for its context and kernels
 _DIED = Failure(
     f"The worker process died: a crash in a plugin, or the system ran out of memory. {MEMORY_CURE}",
     crowded=True,
@@ -63,6 +66,20 @@ class Workers(Executor):
         self._idle = []
         end_unused()
 
+    def _measure(self, measuring: Measuring) -> dict[str, Latency]:
+        """In a worker that has started the GPU, or else here. The other workers end first."""
+        device = self.devices[0]
+        worker = self._take_idle(device) if device.type in _SLOW_TO_START else None
+        self.close()
+        if not worker:
+            return measuring(device)
+        self._idle.append(worker)
+        try:
+            return worker.pool.submit(measuring, device).result()
+        except loky.BrokenProcessPool:
+            say("Latency was not measured, since the worker died. `escbench measure` does it.")
+            return {}
+
     def _schedule(
         self, jobs: Sequence[AnyJob]
     ) -> tuple[list[Wave[AnyJob]], list[torch.device], int]:
@@ -87,7 +104,8 @@ class Workers(Executor):
         try:
             while pending or running:
                 while pending and (free or len(pending) + len(running) <= len(devices) + spare):
-                    worker = self._worker_on(free.pop() if free else devices[0])
+                    device = free.pop() if free else devices[0]
+                    worker = self._take_idle(device) or _Worker(device)
                     wave = pending.popleft()
                     running[worker.pool.submit(run_in_worker, wave, worker.device)] = worker, wave
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -104,12 +122,12 @@ class Workers(Executor):
             for worker, _ in running.values():
                 worker.kill()
 
-    def _worker_on(self, device: torch.device) -> "_Worker":
+    def _take_idle(self, device: torch.device) -> "_Worker | None":
         for worker in self._idle:
             if worker.device == device:
                 self._idle.remove(worker)
                 return worker
-        return _Worker(device)
+        return None
 
 
 def _waves(jobs: Sequence[AnyJob], lanes: int) -> list[Wave[AnyJob]]:

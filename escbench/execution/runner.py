@@ -68,7 +68,7 @@ class Runner:
             if jobs := self._jobs(list({run.id: run for run in planned}.values()), failures):
                 return_freed_memory()  # what computing the features took
                 self._execute(jobs, failures)
-        finished = self._finish([run for run in planned if run.id not in failures])
+            finished = self._finish([run for run in planned if run.id not in failures])
         if failures:
             raise RunsFailed(list(dict.fromkeys(failures.values())), finished)
         return finished
