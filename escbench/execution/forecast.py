@@ -17,11 +17,10 @@ from escbench.data.cache import clip_rows, is_cached
 from escbench.data.feature import Feature, Frames, silent_frame
 from escbench.data.views import View
 from escbench.digest import digest
-from escbench.execution.executor import Executor
 from escbench.execution.monitor import observed_epochs
 from escbench.execution.partition import Partition, partition
 from escbench.execution.planned import Planned, training_features
-from escbench.execution.runner import Failures, noting
+from escbench.execution.runner import Failures, Runner, noting
 from escbench.execution.slurm.cluster import Cluster
 from escbench.models.batching import in_parallel
 from escbench.models.classifier import Classifier
@@ -38,11 +37,12 @@ _WARM_UPS, _FEWEST_STEPS, _ENOUGH_SECONDS = 2, 3, 1.0
 _LABELLED_CLIPS, _FITTED_CLIPS = 8, 2000
 
 
-def forecast(planned: Sequence[Planned], executor: Executor) -> list[float | None]:
+def forecast(planned: Sequence[Planned], runner: Runner) -> list[float | None]:
     """The seconds that each run adds to a command, or None where that cannot be timed.
 
     Features that are not cached count for the first run that needs them.
     """
+    executor = runner.executor
     if isinstance(executor, Cluster):
         return [None] * len(planned)
     jobs, on_cpu = sum(len(run.pending) for run in planned), executor.devices[0].type == "cpu"
@@ -55,8 +55,7 @@ def forecast(planned: Sequence[Planned], executor: Executor) -> list[float | Non
             return 0.0
         if run.settings.trials:
             return None
-        threads = executor.threads(len(run.protocol.folds(run.dataset)))
-        counted = sum(features.values())
+        threads, counted = runner.threads(run), sum(features.values())
         if run.entry not in a_fold:
             a_fold[run.entry] = None
             with noting(failures, f"{run.title} could not be timed"):
@@ -87,36 +86,35 @@ def rehearse(
         classifier = pipeline.classifier(len(run.dataset.classes))
         if type(classifier) not in (Network, Estimator):
             return None, {}
-        for encoder in pipeline.encoders:
-            encoder.to(device)
-        stand_ins, keys = _stand_ins(run.dataset.labels), run.view_keys(pipeline, device)
+        pipeline.move_encoders(device)
+        samples, keys = _samples(run.dataset.labels), run.view_keys(pipeline, device)
         views, uncached = {}, {}
         for name, feature in training_features(pipeline, run.recipe()).items():
-            views[name], seconds = _sampled_view(run, feature, stand_ins, device)
+            views[name], seconds = _sampled_view(run, feature, samples, device)
             if not is_cached(run.folders.cache, keys[name]):
                 uncached[digest(keys[name])] = seconds
-        labels = [run.dataset.labels[clip] for clip in stand_ins]
+        labels = [run.dataset.labels[clip] for clip in samples]
         dataset = run.dataset.model_copy(update={"labels": labels})
         examples = partition(views, pipeline, dataset, run.protocol, run.folds[0], run.seed)
         with limited_threads(threads):
             return _fold_seconds(run, classifier, examples, device), uncached
 
 
-def _stand_ins(labels: Sequence[int]) -> np.ndarray:
-    """For each clip, one of a few that are spread evenly over the classes."""
-    order, stand_ins = np.argsort(labels, kind="stable"), np.empty(len(labels), int)
+def _samples(labels: Sequence[int]) -> np.ndarray:
+    """For each clip, the clip that is timed in its place: one of a few from all the classes."""
+    order, samples = np.argsort(labels, kind="stable"), np.empty(len(labels), int)
     for alike in np.array_split(order, min(_SAMPLED_CLIPS, len(order))):
-        stand_ins[alike] = alike[len(alike) // 2]
-    return stand_ins
+        samples[alike] = alike[len(alike) // 2]
+    return samples
 
 
 def _sampled_view(
-    run: Planned, feature: Feature, stand_ins: np.ndarray, device: torch.device
+    run: Planned, feature: Feature, samples: np.ndarray, device: torch.device
 ) -> tuple[View, float]:
-    """A view with its stand-in's rows for each clip, and the seconds that the real one takes."""
+    """A view with its sample's rows for each clip, and the seconds that the real one takes."""
     corpus, recipe = run.corpus, run.recipe()
     variants = recipe.variants if recipe else ()
-    sampled, places = np.unique(stand_ins, return_inverse=True)
+    sampled, places = np.unique(samples, return_inverse=True)
 
     def rows_of(clip: int) -> list[Frames]:
         read = partial(corpus.waveform, clip, feature.rate)
@@ -130,7 +128,7 @@ def _sampled_view(
     copies = 1 + len(variants)
     rows = torch.from_numpy(places)[:, None] * copies + torch.arange(copies)
     view = View.of(feature, silence, [row for clip in clips for row in clip])
-    return view.take(rows.flatten()).to(device), a_round * math.ceil(len(stand_ins) / cores)
+    return view.take(rows.flatten()).to(device), a_round * math.ceil(len(samples) / cores)
 
 
 def _fold_seconds(

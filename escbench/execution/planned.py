@@ -151,8 +151,7 @@ class Planned:
         """Compute the views that are not cached yet. Encoders run on `device`."""
         recipe, keys = self.recipe(), self.view_keys(pipeline, device)
         variants = list(recipe.variants) if recipe else []
-        for encoder in pipeline.encoders:
-            encoder.to(device)
+        pipeline.move_encoders(device)
         entries = {}
         with reproducible(device):
             for name, feature in training_features(pipeline, recipe).items():

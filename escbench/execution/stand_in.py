@@ -17,8 +17,7 @@ def stand_in(run: Run, pipeline: Pipeline, device: torch.device) -> Classifier |
 
     None for any other classifier, or if the size is not the run's.
     """
-    for encoder in pipeline.encoders:
-        encoder.to(device)
+    pipeline.move_encoders(device)
     with randomness.preserved(torch.device("cpu")):
         classifier = pipeline.classifier(len(run.dataset.classes))
     if isinstance(classifier, Network):

@@ -108,6 +108,11 @@ class Pipeline:
         """The features that have weights, which count towards a model's size and cost."""
         return [each for each in self.features.values() if any(True for _ in each.parameters())]
 
+    def move_encoders(self, device: torch.device) -> None:
+        """The other features are computed on the CPU, wherever the model runs."""
+        for encoder in self.encoders:
+            encoder.to(device)
+
     def classifier(self, classes: int) -> Classifier:
         """A new, untrained classifier, whose weights come from the global random state."""
         return assemble(self.model, self.attention, self.shapes, self.features[MAIN], classes)

@@ -101,8 +101,7 @@ class TrainedModel:
             local_label(each, card, local) for each in (card.model, card.features, card.attention)
         )
         pipeline = Pipeline.select(registry, card.duration, *labels)
-        for encoder in pipeline.encoders:
-            encoder.to(device)
+        pipeline.move_encoders(device)
         model = cls._restore(card, tensors, pipeline, local, registry, device)
         if not quiet and (edited := _edited(card, _plugin_code(pipeline))):
             say(f"{edited}. It gives the same answers as then on a test signal.")

@@ -96,7 +96,7 @@ def training_seconds(planned: Sequence[Planned], **setup: Unpack[Setup]) -> list
     It times a few clips and a few steps. It is None for a cluster, a search, or a model that is
     neither a network nor an `Estimator`.
     """
-    return forecast(planned, make_runner(**setup).executor)
+    return forecast(planned, make_runner(**setup))
 
 
 def grid(

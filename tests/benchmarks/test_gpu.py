@@ -77,12 +77,10 @@ def test_beside_an_experts_loop(model, benchmark, capsys, setup, tmp_path, monke
     seconds, accuracies = zip(*(expert_loop(task, DEVICE) for task in tasks), strict=True)
 
     def through_escbench(name, **changes):
-        stamps = tmp_path / f"{name}.stamps"
-        monkeypatch.setenv(stopwatch.STAMPS, str(stamps))
         where = {"executor": "inline", "workers": len(FOLDS), "home": tmp_path / name}
-        (run,) = escbench.run(model, "esc10", **asked | changes, **setup, **where)
-        times = list(map(float, stamps.read_text().split()))
-        return max(times) - min(times), run.accuracy
+        options = asked | changes | setup | where
+        run, training = stopwatch.timed_run(model, "esc10", monkeypatch=monkeypatch, **options)
+        return training, run.accuracy
 
     through_escbench("warm-up", epochs=1, folds=1)
     sides = {"expert's loop": (sum(seconds), mean(accuracies))}

@@ -10,14 +10,21 @@ import shutil
 from statistics import median
 
 from support import ROOT
-from support.benchmarks import FIRST_RELEASE, checkout_of, report, setting, timed_command
+from support.benchmarks import (
+    FIRST_RELEASE,
+    checkout_of,
+    import_path,
+    report,
+    setting,
+    timed_command,
+)
 
 HOME, PAIRS = setting("HOME", ""), setting("PAIRS", 3)
 
 
 def command(checkout, home, *arguments):
     """Its seconds and its standard output, on every core."""
-    folders = {"PYTHONPATH": f"{checkout}{os.pathsep}{checkout / 'plugins'}", "ESCBENCH_HOME": home}
+    folders = {"PYTHONPATH": import_path(checkout), "ESCBENCH_HOME": home}
     variables = {name: text for name, text in os.environ.items() if name != "OMP_NUM_THREADS"}
     return timed_command(*arguments, env=variables | folders, cwd=home)
 

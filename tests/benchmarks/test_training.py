@@ -22,7 +22,6 @@ import loky
 import pytest
 import torch
 
-import escbench
 from escbench.evaluation.environment import hardware
 from escbench.execution.request import Request
 from escbench.threads import limited_threads
@@ -48,11 +47,8 @@ def fold_after_fold(tasks):
 
 
 def through_escbench(request, precision, setup, folder, monkeypatch):
-    folder.mkdir(exist_ok=True)
-    stamps = folder / f"{precision}.stamps"
-    monkeypatch.setenv(stopwatch.STAMPS, str(stamps))
     start = time.perf_counter()
-    (run,) = escbench.run(
+    run, training = stopwatch.timed_run(
         request.model,
         request.dataset,
         recipe=request.recipe,
@@ -60,13 +56,12 @@ def through_escbench(request, precision, setup, folder, monkeypatch):
         folds=request.folds,
         precision=precision,
         home=folder / precision,
+        monkeypatch=monkeypatch,
         **setup,
     )
     whole = time.perf_counter() - start
-    times = [float(line) for line in stamps.read_text().split()]
-    assert len(times) == len(request.folds) * (1 + request.epochs)
     steps = "/".join(sorted({fold.step for fold in run.folds}))
-    figures = whole, max(times) - min(times), mean(fold.accuracy for fold in run.folds)
+    figures = whole, training, mean(fold.accuracy for fold in run.folds)
     return {f"escbench, {precision}, {steps}": figures}
 
 

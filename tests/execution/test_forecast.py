@@ -43,16 +43,16 @@ def test_features_count_until_they_are_cached(tmp_path):
 def test_shared_features_count_once_and_cards_share_the_folds(cards, expected, monkeypatch):
     monkeypatch.setattr(forecast, "rehearse", lambda *_: (2.0, {"log-mel": 7.0}))
     plan = escbench.plan("small", "demo", recipe=["standard", "sffm"], **SETUP)
-    executor = make_runner(**SETUP).executor
-    executor.devices = [torch.device("cuda", index) for index in range(cards)] or [CPU]
-    assert forecast.forecast(plan, executor) == expected
+    runner = make_runner(**SETUP)
+    runner.executor.devices = [torch.device("cuda", index) for index in range(cards)] or [CPU]
+    assert forecast.forecast(plan, runner) == expected
 
 
 def test_a_classifier_of_a_plugins_own_gets_no_estimate():
     assert escbench.training_seconds(escbench.plan("pso-cnn", "demo", **SETUP), **SETUP) == [None]
 
 
-def test_stand_ins_are_few_and_of_their_clips_class():
+def test_samples_are_few_and_of_their_clips_class():
     labels = [clip % 6 for clip in range(240)]
-    stand_ins = forecast._stand_ins(labels)
-    assert (len(set(stand_ins)), [labels[each] for each in stand_ins]) == (24, labels)
+    samples = forecast._samples(labels)
+    assert (len(set(samples)), [labels[each] for each in samples]) == (24, labels)

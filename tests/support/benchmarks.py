@@ -28,8 +28,11 @@ def checkout_of(commit, folder):
     archive = subprocess.check_output(["git", "archive", commit, "escbench", "plugins"], cwd=ROOT)
     folder.mkdir()
     subprocess.run(["tar", "x"], input=archive, cwd=folder, check=True)
-    paths = os.pathsep.join(map(str, [folder, folder / "plugins"]))
-    return {"cwd": folder, "env": os.environ | {"PYTHONPATH": paths}}
+    return {"cwd": folder, "env": os.environ | {"PYTHONPATH": import_path(folder)}}
+
+
+def import_path(checkout):
+    return os.pathsep.join(map(str, [checkout, checkout / "plugins"]))
 
 
 def copies_of_published(models, folder):

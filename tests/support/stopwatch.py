@@ -19,6 +19,17 @@ def stamp():
         print(time.time(), file=file)
 
 
+def timed_run(*names, home, monkeypatch, **options):
+    """A run, and the seconds from its first fold's first step to its last fold's last."""
+    stamps = home.with_suffix(".stamps")
+    stamps.parent.mkdir(exist_ok=True)
+    monkeypatch.setenv(STAMPS, str(stamps))
+    (run,) = escbench.run(*names, home=home, **options)
+    times = list(map(float, stamps.read_text().split()))
+    assert len(times) == len(run.folds) * (1 + run.settings.epochs)
+    return run, max(times) - min(times)
+
+
 class Start(escbench.Augmentation):
     """It changes no batch, and is prepared just before the first step."""
 
