@@ -152,17 +152,17 @@ def _frames(container: InputContainer, stream: AudioStream, kind: str) -> Iterat
         raise Unusable(TOO_LONG)
     if kind in _LOSSLESS:
         stream.codec_context.options = {"err_detect": "crccheck+explode"}
-    frames = (frame for packet in container.demux(stream) for frame in _decoded(packet))
+    frames = (frame for packet in container.demux(stream) for frame in _decoded(packet, stream))
     return _unbroken(frames, seconds) if kind in _LOSSLESS else frames
 
 
-def _decoded(packet: Packet[AudioStream]) -> list[AudioFrame]:
+def _decoded(packet: Packet[AudioStream], stream: AudioStream) -> list[AudioFrame]:
     import av
 
     try:
         return packet.decode()
     except av.InvalidDataError:
-        if packet.stream.codec_context.codec.canonical_name == "mp3":
+        if stream.codec_context.codec.canonical_name == "mp3":
             return []  # tags may lie between its frames
         raise
 
