@@ -25,8 +25,9 @@ from escbench.report.wording import duration, plural
 
 RESULTS = Path(__file__).parent / "results"
 DATASETS = ["esc10", "esc50", "urbansound8k"]
-HEADLINES = ["sffm", "tfcnn", "escnet"]
-TUNED_ON = {("escnet", "urbansound8k")}  # it has seen three of those test folds
+HEADLINES = ["sffm", "tfcnn", "escnet", "escnet-2"]
+# They have seen three of those test folds.
+TUNED_ON = {("escnet", "urbansound8k"), ("escnet-2", "urbansound8k")}
 START_SECONDS = 10  # of each row, for its workers and its latency
 SHORTEST = 0.1  # of a recipe's epochs; a run with fewer says little about a model
 
@@ -34,7 +35,7 @@ SHORTEST = 0.1  # of a recipe's epochs; a run with fewer says little about a mod
 class Want(IntEnum):
     """Why a row is wanted. Lower ones come first."""
 
-    HEADLINE = 1  # the two papers and our own network, under their own recipes
+    HEADLINE = 1  # the two papers and our own networks, under their own recipes
     FIRST_ROW = 2  # of a model that has none on this dataset
     EQUAL_TRAINING = 3
     OWN_RECIPE = 4

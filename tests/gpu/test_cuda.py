@@ -66,7 +66,7 @@ def test_running_out_of_memory_says_what_to_change():
         train("small[quirk=greedy]", device="cuda")
 
 
-@pytest.mark.parametrize("model", ["sffm", "tfcnn", "escnet", "m18"])
+@pytest.mark.parametrize("model", ["sffm", "tfcnn", "escnet", "escnet-2", "m18"])
 def test_built_ins_pass_the_trial_of_every_path(model):
     speedups = train(model, device="cuda").folds[0].speedups
     assert speedups == ["channels-last", "cuda-graph", "norm-relu-pool"]

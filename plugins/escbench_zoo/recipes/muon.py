@@ -44,10 +44,21 @@ class Muon(torch.optim.AdamW):
 
 
 def orthogonalise(matrices: Sequence[Tensor]) -> list[Tensor]:
-    """Bring every singular value near 1, by five Newton-Schulz steps.
+    """Bring every singular value near 1.
 
-    The steps act on the small Gram matrices, all in one batch, which takes far fewer kernels.
+    A GPU takes all in one batch, for fewer kernels. A CPU takes each size apart, for less padding.
     """
+    if not matrices[0].is_cpu:
+        return _newton_schulz(matrices)
+    done: dict[int, Tensor] = {}
+    for size in {min(x.shape) for x in matrices}:
+        alike = {at: x for at, x in enumerate(matrices) if min(x.shape) == size}
+        done.update(zip(alike, _newton_schulz(list(alike.values())), strict=True))
+    return [done[at] for at in range(len(matrices))]
+
+
+def _newton_schulz(matrices: Sequence[Tensor]) -> list[Tensor]:
+    """Five steps, which act on the small Gram matrices, padded to one size."""
     wide = [x.T if x.shape[0] > x.shape[1] else x for x in matrices]
     size = max(map(len, wide))
     gram = wide[0].new_zeros(len(wide), size, size)
