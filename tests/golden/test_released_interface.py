@@ -44,7 +44,8 @@ def test_every_command_line_of_the_manual_is_accepted(tmp_path, monkeypatch):
         (tmp_path / clip).touch()
     for line in (RELEASED / "commands.txt").read_text().splitlines():
         command, arguments = find_command(shlex.split(line)[1:])
-        assert command.make_context(line, arguments).args == []
+        # A command keeps the help flags of its first context, for the tests that follow too.
+        assert command.make_context(line, arguments, **main.context_settings).args == []
 
 
 def test_every_public_name_takes_the_same_arguments():
