@@ -22,13 +22,20 @@ from escbench.results.reported import Reported
 from escbench.threads import limited_threads
 from escbench.training import randomness
 
-_HOST = "escbench.host"
+_HOST, _RECIPE_HOST = "escbench.host", "escbench.recipe-host"
 
 
 @model(_HOST)
 def _host(shape: Shape, classes: int) -> nn.Module:
-    """The model that attentions and recipes are tried in. It hides no change in its input."""
+    """The model that attentions are tried in. It hides no change in its input."""
     return nn.Sequential(nn.Flatten(), nn.LayerNorm(np.prod(shape).item()), nn.LazyLinear(classes))
+
+
+@model(_RECIPE_HOST)
+def _recipe_host(shape: Shape, classes: int) -> nn.Module:
+    """The model that recipes are tried in. It takes crops of any length, and has a hidden layer."""
+    pooled = nn.Conv2d(shape.channels, 8, 1), nn.Tanh(), nn.AdaptiveAvgPool2d(1), nn.Flatten()
+    return nn.Sequential(*pooled, nn.Linear(8, 8), nn.Tanh(), nn.Linear(8, classes))
 
 
 def check_contract(
@@ -51,13 +58,13 @@ def _clauses(choice: Choice, registry: Registry, folders: Folders, classes: int)
         return [Clause("names", partial(_study, choice, registry))]
     if kind == "reported":
         return [Clause("rows", partial(_reported, choice))]
-    hosted = Registry([*registry.plugins, _host], quiet=True)
+    hosted = Registry([*registry.plugins, _host, _recipe_host], quiet=True)
     if kind == "feature":
         base = hosted.choose("feature", hosted.choose("model", _HOST).trait("features"))
         return FeatureContract(choice, base).clauses()
     if kind == "attention":
         return ModelContract(hosted, classes, _HOST, attention=label).clauses()
-    contract = ModelContract(hosted, classes, _HOST, recipe=label)
+    contract = ModelContract(hosted, classes, _RECIPE_HOST, recipe=label)
     about_training = ("shapes", "fit", "gradients", "probabilities", "determinism")
     kept = [clause for clause in contract.clauses() if clause.name in about_training]
     return [*kept, Clause("variants", partial(_variants, contract))]

@@ -69,8 +69,8 @@ def test_attention(name):
 
 @pytest.mark.parametrize(
     ("kind", "name"),
-    [("recipe", "standard"), ("dataset", "demo")]
-    + [(kind, name) for kind in ("study", "reported") for name in names(kind)],
+    [("dataset", "demo")]
+    + [(kind, name) for kind in ("recipe", "study", "reported") for name in names(kind)],
 )
 def test_other_kinds(kind, name):
     assert problems(kind, name) == []
