@@ -94,7 +94,8 @@ def test_the_published_results_give_studies_and_audits_whose_links_lead_somewher
 
     assert "Horizontal splice" in text_of("studies/sffm-fusion-*")
     assert "No verdict" in text_of("studies/tfcnn-attention-*")
-    assert "Not run here: Temporal, log-mel" in text_of("studies/tfcnn-hpss-*")
+    assert "Not run here: Temporal; Frequency" in text_of("studies/tfcnn-attention-*")
+    assert "-1.6 to +7.6" in text_of("studies/tfcnn-hpss-*")
     assert "93.3% when clips are shuffled, and 95.6% when segments are" in text_of("audits/*")
     assert "Recipes for ESCNet" in text_of("ablations/*")
     assert "ESCNet leads with" in text_of("index.html")
