@@ -1,7 +1,6 @@
 from torch import Tensor, nn
 
 import escbench
-from escbench_zoo.layers import GlobalMean
 
 
 class SqueezeExcitation(nn.Module):
@@ -9,7 +8,7 @@ class SqueezeExcitation(nn.Module):
         super().__init__()
         hidden = max(8, channels // 16)
         self.gate = nn.Sequential(
-            GlobalMean(),
+            nn.Flatten(),
             nn.Linear(channels, hidden),
             nn.ReLU(),
             nn.Linear(hidden, channels),
@@ -17,7 +16,10 @@ class SqueezeExcitation(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        return x * self.gate(x)[..., None, None]
+        x = x.permute(0, 2, 3, 1)  # channels innermost, so that the gradients stay in that layout
+        sums = x.sum((1, 2), keepdim=True)  # `mean` would copy its gradient
+        gates = self.gate(sums / (x.shape[1] * x.shape[2]))
+        return (x * gates[:, None, None]).permute(0, 3, 1, 2)
 
 
 @escbench.attention(

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 import escbench
+from escbench_zoo.attention.squeeze_excitation import SqueezeExcitation
 from escbench_zoo.augment.decibels import Equaliser, PowerMix, Warp
 from escbench_zoo.augment.excerpts import LoudExcerpt
 from escbench_zoo.augment.masks import Masks
@@ -16,21 +17,6 @@ from escbench_zoo.recipes.muon import muon
 from escbench_zoo.recipes.schedules import one_cycle
 
 layer = partial(conv, bias=False)
-
-
-class ChannelGates(nn.Module):
-    """Squeeze and excitation, with channels innermost so that the gradients stay in that layout."""
-
-    def __init__(self, channels: int, hidden: int = 8) -> None:
-        super().__init__()
-        self.gate = nn.Sequential(
-            nn.Linear(channels, hidden), nn.ReLU(), nn.Linear(hidden, channels), nn.Sigmoid()
-        )
-
-    def forward(self, x: Tensor) -> Tensor:
-        x = x.permute(0, 2, 3, 1)
-        means = x.sum((1, 2)) / (x.shape[1] * x.shape[2])  # `mean` would copy its gradient
-        return (x * self.gate(means)[:, None, None]).permute(0, 3, 1, 2)
 
 
 class AttentionAndMax(nn.Module):
@@ -48,7 +34,7 @@ class AttentionAndMax(nn.Module):
 
 
 def plain_block(channels: int) -> Residual:
-    return Residual([*layer(channels, channels), ChannelGates(channels)])
+    return Residual([*layer(channels, channels), SqueezeExcitation(channels)])
 
 
 def separable_block(channels: int) -> Residual:
@@ -60,7 +46,7 @@ def separable_block(channels: int) -> Residual:
             *layer(channels, wide, kernel=1),
             *(each_channel, nn.BatchNorm2d(wide), nn.ReLU()),
             *(nn.Conv2d(wide, channels, 1, bias=False), nn.BatchNorm2d(channels)),
-            ChannelGates(channels),
+            SqueezeExcitation(channels),
         ]
     )
 
