@@ -38,7 +38,7 @@ def compared() -> list[escbench.Reported]:
             note="The best of four variants on each dataset. SFFM prints 73.00 for ESC-10, which "
             "is a random forest's score, and 64.50 for ESC-50; TFCNN prints 65.0. Both print 73.7 "
             "for UrbanSound8K, another system's score."),
-        row(year=2016, authors="Aytar et al.", method="SoundNet", model="soundnet",
+        row(year=2016, authors="Aytar et al.", method="SoundNet",
             percent={"esc50": 74.2}, pretraining="2M unlabelled videos", split="official",
             citation="SoundNet: Learning Sound Representations from Unlabeled Video. NIPS",
             source=TFCNN, url="https://arxiv.org/abs/1610.09001"),

@@ -19,6 +19,16 @@ def earlier() -> list[escbench.Reported]:
         pretraining="",
         split="official",
     )
+    soundnet = partial(
+        escbench.Reported,
+        year=2016,
+        authors="Aytar et al.",
+        citation="SoundNet: Learning Sound Representations from Unlabeled Video. NIPS",
+        source="ESC-50's table of results",
+        url="https://github.com/karolpiczak/ESC-50",
+        pretraining="",
+        split="official",
+    )
     waveform = partial(
         escbench.Reported,
         year=2017,
@@ -37,6 +47,8 @@ def earlier() -> list[escbench.Reported]:
             model="mfcc-forest",
             percent={"esc10": 72.7, "esc50": 44.3},
         ),
+        soundnet(method="SoundNet, from scratch", model="soundnet", percent={"esc50": 51.1}),
+        soundnet(method="SoundNet, five layers, from scratch", percent={"esc50": 65.0}),
         waveform(method="M5", model="m5", parameters=500_000, percent={"urbansound8k": 63.42}),
         waveform(method="M11", model="m11", parameters=1_800_000, percent={"urbansound8k": 69.07}),
     ]
