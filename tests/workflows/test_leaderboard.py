@@ -98,7 +98,7 @@ def test_the_published_results_give_studies_and_audits_whose_links_lead_somewher
     assert "-1.6 to +7.6" in text_of("studies/tfcnn-hpss-*")
     assert "93.3% when clips are shuffled, and 95.6% when segments are" in text_of("audits/*")
     assert "Recipes for ESCNet" in text_of("ablations/*")
-    assert "ESCNet leads with" in text_of("index.html")
+    assert "ESCNet-2 leads with 90.1%" in text_of("index.html")
     assert "reversed (200 epochs and 1 seed)" in text_of("studies/tfcnn-attention-*")
     assert "Confusion matrix: T-F weighted" in text_of("studies/tfcnn-attention-*")
     assert "-4.4 to -0.7" in text_of("studies/noise-*")
