@@ -96,6 +96,7 @@ def test_the_published_results_give_studies_and_audits_whose_links_lead_somewher
     assert "No verdict" in text_of("studies/tfcnn-attention-*")
     assert "Not run here: Temporal; Frequency" in text_of("studies/tfcnn-attention-*")
     assert "-1.6 to +7.6" in text_of("studies/tfcnn-hpss-*")
+    assert "-7.2 to +1.2" in text_of("studies/tfcnn-bands-*")
     assert "93.3% when clips are shuffled, and 95.6% when segments are" in text_of("audits/*")
     assert "Recipes for ESCNet" in text_of("ablations/*")
     assert "ESCNet-2 leads with 90.1%" in text_of("index.html")
